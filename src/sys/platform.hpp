@@ -1,0 +1,75 @@
+// The operating system's services. A normal build and the simulator each define all of these.
+#pragma once
+
+#include <weir/detail/sys.hpp>
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace weir::detail::sys {
+
+/// Calls `entry(argument)` on a new thread. A `stack_size` of 0 is the system's. Throws std::system_error.
+std::unique_ptr<joinable> start_thread(void (*entry)(void*), void* argument, std::size_t stack_size);
+
+/// What a new thread inherits from the one that starts it. A field that the system lacks is empty or 0.
+struct thread_traits {
+    std::string name;
+    std::vector<int> affinity;
+    int nice = 0;
+    std::vector<int> blocked_signals;
+};
+
+thread_traits current_thread_traits();
+
+/// Each acts on the calling thread. Those that can fail throw std::system_error.
+void set_thread_name(const std::string& name) noexcept;
+void set_affinity(const std::vector<int>& cpus);
+void set_nice(int nice);
+void set_blocked_signals(const std::vector<int>& signals) noexcept;
+
+/// The bounds of what the functions above accept.
+struct thread_limits {
+    std::size_t longest_name;
+    std::size_t smallest_stack;
+    int cpus;
+    int highest_signal;
+};
+
+thread_limits limits() noexcept;
+
+/// The number that the system's own tools show for the calling thread.
+std::int64_t thread_id() noexcept;
+
+/// How many CPUs the process may keep busy; at least 1.
+std::size_t cpu_count();
+
+/// Tells an object with threads whether those threads exist in this process.
+class process_identity {
+public:
+    process_identity();
+
+    /// True in the child of a fork() made after this object was.
+    [[nodiscard]] bool forked() const noexcept { return forks_->load(std::memory_order_relaxed) != forks_at_birth_; }
+
+private:
+    const tally<std::uint32_t>* forks_;  // changes only while the child has one thread, so it needs no ordering
+    std::uint32_t forks_at_birth_;
+};
+
+/// Has the child of every later fork() call `reset` before fork() returns there.
+void on_fork_in_child(void (*reset)());
+
+/// True once the system has killed the process's other threads, as Windows does before it unloads libraries at exit.
+bool other_threads_killed() noexcept;
+
+/// Tells the system that the contents of this memory, which is about to be freed, need not stay resident.
+void discard_pages(void* memory, std::size_t size) noexcept;
+
+/// Writes one whole line to the standard error stream.
+void log_line(std::string_view line) noexcept;
+
+}  // namespace weir::detail::sys
