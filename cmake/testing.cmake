@@ -1,0 +1,26 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+# weir_add_test(<name> SOURCES <file>... [LIBRARIES <library>...] [TIMEOUT <seconds>] [OPTIMIZED])
+#
+# Builds the GoogleTest program <name>_test, and registers each of its tests as <name>.<Suite>.<Test>.
+# LIBRARIES defaults to weir::weir, and TIMEOUT, for each test, to 120. Test code is compiled without optimisation,
+# which takes a third of the time, unless it is OPTIMIZED.
+function(weir_add_test name)
+    cmake_parse_arguments(PARSE_ARGV 1 arg "OPTIMIZED" "TIMEOUT" "SOURCES;LIBRARIES")
+    if(NOT arg_LIBRARIES)
+        set(arg_LIBRARIES weir::weir)
+    endif()
+    if(NOT arg_TIMEOUT)
+        set(arg_TIMEOUT 120)
+    endif()
+
+    add_executable(${name}_test ${arg_SOURCES})
+    target_include_directories(${name}_test PRIVATE "${PROJECT_SOURCE_DIR}/tests" "${PROJECT_SOURCE_DIR}/src")
+    target_link_libraries(${name}_test PRIVATE ${arg_LIBRARIES} GTest::gtest_main)
+    if(NOT arg_OPTIMIZED)
+        target_compile_options(${name}_test PRIVATE -O0)
+    endif()
+    gtest_discover_tests(${name}_test TEST_PREFIX "${name}." NO_PRETTY_VALUES
+        DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT ${arg_TIMEOUT})
+endfunction()
