@@ -15,9 +15,13 @@ configure:
 	@cmake --preset $(PRESET) --log-level=WARNING
 
 .PHONY: test
-test: all
+test: all node_modules
 	@.ci/install test browser jdk
 	ctest --preset $(PRESET) --parallel $(JOBS)
+
+node_modules: package-lock.json
+	npm ci --no-audit --no-fund
+	@touch $@
 
 .PHONY: clean
 clean:

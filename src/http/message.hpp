@@ -1,0 +1,49 @@
+// What the HTTP server and its handlers say to each other.
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace weir::http {
+
+struct request {
+    std::string method;  ///< A HEAD request arrives as "GET"; the server leaves out the body of its answer.
+    std::string path;    ///< The target up to any '?', as sent: nothing is decoded.
+    std::string query;   ///< What follows the '?'.
+    std::string body;
+};
+
+struct response {
+    unsigned status = 200;
+    std::string content_type = "text/plain; charset=utf-8";
+    std::string body = {};
+    std::vector<std::pair<std::string, std::string>> headers = {};
+    /// Holds the answer back, at no cost in threads: it slows a client that repeats a refused request at once.
+    std::chrono::milliseconds delay = {};
+};
+
+/// Answers one request, now or later, from any thread. Safe to outlive the server.
+/// One that dies unused answers 503, so a request whose task was dropped is never left waiting.
+class responder {
+public:
+    explicit responder(std::function<void(response)> deliver) : deliver_(std::move(deliver)) {}
+    responder(responder&& other) noexcept : deliver_(std::exchange(other.deliver_, nullptr)) {}
+    responder& operator=(responder&&) = delete;
+    ~responder() { send({.status = 503, .body = "The request was dropped.\n"}); }
+
+    /// Never blocks. Only the first answer counts.
+    void send(response answer) {
+        if (deliver_) std::exchange(deliver_, nullptr)(std::move(answer));
+    }
+
+private:
+    std::function<void(response)> deliver_;
+};
+
+/// Runs on the server's one thread, which reads and writes nothing meanwhile. If it throws, the client gets a 500.
+using handler = std::function<void(const request&, responder)>;
+
+}  // namespace weir::http

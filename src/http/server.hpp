@@ -1,0 +1,51 @@
+// The HTTP/1.1 server of the admin page, the example service and the lab. It is not installed.
+#pragma once
+
+#include "http/message.hpp"
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+
+namespace weir::http {
+
+struct server_options {
+    std::string address = "127.0.0.1";  ///< A numeric IPv4 or IPv6 address.
+    std::uint16_t port = 0;             ///< 0: any free port.
+    /// For a whole request to arrive (408, or a silent close if none was begun), and again for its answer to leave.
+    std::chrono::milliseconds transfer_deadline = std::chrono::seconds(10);
+    /// For the handler to answer (504).
+    std::chrono::milliseconds answer_deadline = std::chrono::seconds(60);
+    std::uint32_t max_header_bytes = 8192;  ///< 431
+    std::size_t max_body_bytes = 65536;     ///< 413
+    std::size_t max_connections = 256;      ///< More wait in the kernel's backlog.
+};
+
+/// Serves any number of connections from one thread of its own.
+///
+///     http::server server({.port = 8080}, [&](const http::request& request, http::responder reply) {
+///         pool.execute([body = request.body, reply = std::move(reply)]() mutable { reply.send({.body = body}); });
+///     });
+class server {
+public:
+    /// Listens before it returns. Throws std::system_error, naming the address and port, if it cannot.
+    server(server_options options, handler handle);
+    server(const server&) = delete;
+    server& operator=(const server&) = delete;
+    ~server();
+
+    [[nodiscard]] std::uint16_t port() const;
+
+    /// Stops listening, closes the connections that hold no whole request, and waits until every request that reached
+    /// the handler is answered. A client gets one second to take its answer. The destructor calls this.
+    /// Not for the handler to call, nor for two threads at once.
+    void stop();
+
+private:
+    struct state;
+    std::unique_ptr<state> state_;
+};
+
+}  // namespace weir::http

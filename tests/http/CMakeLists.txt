@@ -1,0 +1,6 @@
+if(NOT TARGET weir_http)
+    return()
+endif()
+
+weir_add_test(http SOURCES server_test.cpp LIBRARIES weir_http)
+weir_embed(http_test FUNCTION weir::test::sample_assets BASE . FILES client.hpp)
