@@ -1,0 +1,213 @@
+// What a future shares with whatever completes it. Every kind of future has this one state.
+#pragma once
+
+#include <weir/detail/block.hpp>
+#include <weir/detail/counted.hpp>
+#include <weir/detail/sys.hpp>
+#include <weir/errors.hpp>
+#include <weir/task_status.hpp>
+
+#include <cstdint>
+#include <exception>
+#include <memory>
+#include <optional>
+#include <stop_token>
+#include <type_traits>
+#include <utility>
+
+namespace weir::detail {
+
+/// Told once that a state is ready, on the thread that made it so. It must stay alive until then.
+class future_listener {
+public:
+    future_listener(const future_listener&) = delete;
+    future_listener& operator=(const future_listener&) = delete;
+
+    virtual void on_ready() noexcept = 0;
+
+    future_listener* next_listener = nullptr;
+
+protected:
+    future_listener() = default;
+    ~future_listener() = default;
+};
+
+/// Where a task was last put in a queue. Only a hint: the queue checks that the task there is the one meant.
+struct queue_ticket {
+    std::int64_t rank = 0;
+    std::uint64_t number = 0;
+};
+
+struct unread_notice;
+
+/// Whoever moves the status away from `pending` owns the callable and the outcome, and must make the state ready:
+///
+///     pending --try_start()--> running --succeed(), fail(), give_up()--> final and ready
+///     pending --cancel()-----> cancelled, and ready once the canceller has destroyed the callable
+///     running --cancel()-----> cancelled, and ready once the owner calls one of the three
+///
+/// The caller of any function holds a reference throughout.
+class future_state : public block_allocated {
+public:
+    future_state(const future_state&) = delete;
+    future_state& operator=(const future_state&) = delete;
+
+    // Relaxed: the caller already holds a reference.
+    void add_reference() noexcept { references_.fetch_add(1, std::memory_order_relaxed); }
+    void release() noexcept {
+        // Each holder's release pairs with the last holder's acquire.
+        if (references_.fetch_sub(1, std::memory_order_acq_rel) == 1) delete this;
+    }
+
+    [[nodiscard]] task_status status() const noexcept { return status_in(word_.load()); }
+    [[nodiscard]] bool ready() const noexcept { return (word_.load() & ready_flag) != 0; }
+
+    // For the owner.
+    bool try_start() noexcept;
+    void succeed() noexcept { finish(task_status::succeeded); }
+    /// If nobody reads the error, it goes to the error handler of the executor that the calling thread is working for.
+    void fail(std::exception_ptr error) noexcept;
+    void give_up(cancel_reason reason) noexcept;
+    /// Takes over the failure or cancellation of a ready `source`, and the duty to report it.
+    void fail_like(future_state& source) noexcept;
+    /// Has cancel() flow on to `source`, until this is ready or follows another. Forwards one that came earlier.
+    void follow(counted<future_state> source) noexcept;
+
+    // For consumers.
+    bool cancel(cancel_mode mode, cancel_reason reason = cancel_reason::requested) noexcept;
+    bool cancel_if_pending(cancel_reason reason = cancel_reason::requested) noexcept;
+    /// On a worker of the pool that has this task queued, runs it.
+    void wait();
+    bool wait_until(sys::time_point deadline);
+    /// Tells the listener at once if the state is ready.
+    void listen(future_listener& listener) noexcept;
+
+    // For consumers of a ready state.
+    [[nodiscard]] cancel_reason reason() const noexcept { return reason_; }
+    [[nodiscard]] const std::exception_ptr& error() const noexcept { return error_; }
+    /// For a state that did not succeed. A sole reader takes the exception, so that it dies on the reader's thread.
+    [[noreturn]] void throw_outcome(bool sole_reader);
+    // Relaxed: only the reader itself and the destructor look.
+    void mark_read() noexcept { read_.store(true, std::memory_order_relaxed); }
+    [[nodiscard]] bool was_read() const noexcept { return read_.load(std::memory_order_relaxed); }
+
+    // For the running task.
+    [[nodiscard]] bool stop_requested() const noexcept { return (word_.load() & stop_flag) != 0; }
+    /// Made on first use.
+    std::stop_source stop_source();
+
+    // For queues. Relaxed: a queue checks the ticket under its own lock.
+    void set_ticket(queue_ticket ticket) noexcept {
+        ticket_rank_.store(ticket.rank, std::memory_order_relaxed);
+        ticket_number_.store(ticket.number, std::memory_order_relaxed);
+    }
+    [[nodiscard]] queue_ticket ticket() const noexcept {
+        return {ticket_rank_.load(std::memory_order_relaxed), ticket_number_.load(std::memory_order_relaxed)};
+    }
+
+    /// Calls the callable of a started state. Returns true with the value stored, or false if the state has arranged
+    /// to finish by itself. If it returns true or throws, the caller drops the callable and finishes the state.
+    virtual bool invoke() { return true; }
+    virtual void drop_callable() noexcept {}
+
+protected:
+    explicit future_state(std::uint32_t references) noexcept : references_(references) {}
+    virtual ~future_state();
+
+    /// Called once, by the canceller, for a state that has more to cancel than what it follows.
+    virtual void on_cancel(cancel_mode /*mode*/) noexcept {}
+
+private:
+    static constexpr std::uint32_t status_bits = 7;
+    static constexpr std::uint32_t ready_flag = 8;
+    static constexpr std::uint32_t sleepers_flag = 16;
+    static constexpr std::uint32_t stop_flag = 32;
+    static constexpr std::uint32_t links_flag = 64;  // there may be listeners, or a source to let go of
+
+    static task_status status_in(std::uint32_t word) noexcept { return static_cast<task_status>(word & status_bits); }
+
+    std::optional<task_status> mark_cancelled(cancel_mode mode, bool even_if_running) noexcept;
+    counted<future_state> carry_out_cancel(task_status was, cancel_mode mode, cancel_reason reason) noexcept;
+    static void cancel_sources(counted<future_state> source, cancel_mode mode, cancel_reason reason) noexcept;
+    void finish(task_status outcome) noexcept;
+    void release_links() noexcept;
+
+    sys::word word_ = 0;
+    sys::tally<std::uint32_t> references_;
+    sys::tally<std::int64_t> ticket_rank_ = 0;
+    sys::tally<std::uint64_t> ticket_number_ = 0;
+
+    // Written by the owner before the state is ready.
+    std::exception_ptr error_;
+    unread_notice* notice_ = nullptr;
+    cancel_reason reason_ = cancel_reason::requested;
+    sys::tally<bool> read_ = false;
+
+    sys::mutex mutex_;  // guards the rest
+    future_listener* listeners_ = nullptr;
+    counted<future_state> source_;
+    std::stop_source stop_{std::nostopstate};
+};
+
+/// A state with room for a T, which may be void or a reference.
+template <class T>
+class value_state : public future_state {
+public:
+    explicit value_state(std::uint32_t references) noexcept : future_state(references) {}
+
+    /// For the owner: stores what `make()` returns.
+    template <class Make>
+    void store_result_of(Make&& make) {
+        if constexpr (std::is_void_v<T>) {
+            std::forward<Make>(make)();
+        } else if constexpr (std::is_reference_v<T>) {
+            value_.emplace(std::addressof(std::forward<Make>(make)()));
+        } else {
+            value_.emplace(std::forward<Make>(make)());
+        }
+    }
+
+    /// For the only reader of a ready state: the value, or else the exception.
+    T take() {
+        mark_read();
+        if (status() != task_status::succeeded) throw_outcome(true);
+        if constexpr (std::is_reference_v<T>) {
+            return **value_;
+        } else if constexpr (!std::is_void_v<T>) {
+            T result(std::move(*value_));
+            value_.reset();
+            return result;
+        }
+    }
+
+    /// For one of several readers: a reference to the value, or else the exception.
+    decltype(auto) peek() {
+        mark_read();
+        if (status() != task_status::succeeded) throw_outcome(false);
+        if constexpr (std::is_reference_v<T>) {
+            return **value_;
+        } else if constexpr (!std::is_void_v<T>) {
+            return std::as_const(*value_);
+        }
+    }
+
+    /// For the owner: finishes as the ready `source` did, and as its only reader.
+    void finish_like(value_state& source) noexcept {
+        if (source.status() != task_status::succeeded) return fail_like(source);
+        std::exception_ptr error;
+        try {
+            store_result_of([&]() -> T { return source.take(); });
+        } catch (...) {
+            error = std::current_exception();
+        }
+        if (error) return fail(std::move(error));
+        succeed();
+    }
+
+private:
+    using stored = std::conditional_t<std::is_reference_v<T>, std::remove_reference_t<T>*, T>;
+
+    std::optional<std::conditional_t<std::is_void_v<T>, bool, stored>> value_;
+};
+
+}  // namespace weir::detail

@@ -1,0 +1,32 @@
+/// \file
+/// What an executor has to implement.
+#pragma once
+
+#include <weir/task.hpp>
+#include <weir/task_options.hpp>
+
+namespace weir {
+
+/// Derive from this to make an executor of an event loop of your own, and pass it to executor::from(). Both functions
+/// may be called from any thread. The task is never empty, and it enforces its own expiry and cancellation, so a
+/// backend need only call it once or destroy it.
+///
+///     struct on_loop : weir::executor_backend {
+///         void execute(weir::task work, const weir::task_options&) override { loop.post(std::move(work)); }
+///         bool try_execute(weir::task& work, const weir::task_options&) override { return loop.try_post(work); }
+///     };
+class executor_backend {
+public:
+    executor_backend() = default;
+    executor_backend(const executor_backend&) = delete;
+    executor_backend& operator=(const executor_backend&) = delete;
+    virtual ~executor_backend() = default;
+
+    /// Takes the task, or throws rejected_error. It may block, or apply an overload policy.
+    virtual void execute(task work, const task_options& options) = 0;
+
+    /// Moves from `work` and returns true, or leaves it intact and returns false. It never blocks.
+    virtual bool try_execute(task& work, const task_options& options) = 0;
+};
+
+}  // namespace weir

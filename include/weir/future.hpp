@@ -1,0 +1,159 @@
+/// \file
+/// The result of a task, and the means to wait for it or cancel it.
+#pragma once
+
+#include <weir/detail/future_base.hpp>
+#include <weir/detail/future_state.hpp>
+#include <weir/duration.hpp>
+#include <weir/errors.hpp>
+
+#include <type_traits>
+#include <utility>
+
+namespace weir {
+
+template <class T>
+class shared_future;
+
+/// A copyable view of a task that can watch and cancel it, but not read its result.
+///
+///     weir::task_handle handle = result.handle();
+///     pool.remove(handle);
+class task_handle : public detail::future_base {
+public:
+    /// Refers to no task.
+    task_handle() = default;
+
+    /// Whether it refers to a task.
+    [[nodiscard]] bool valid() const noexcept { return has_state(); }
+
+private:
+    friend detail::future_access;
+    template <class T>
+    friend class future;
+    template <class T>
+    friend class shared_future;
+    using future_base::future_base;
+};
+
+/// The result of one task, for one reader. T may be void, move-only or a reference. The destructor never blocks and
+/// never cancels; if the task threw and nobody called get(), the exception goes to the pool's `on_error`.
+///
+///     weir::future<int> total = pool.submit([] { return 6 * 7; });
+///     std::cout << total.get();
+template <class T>
+class future : public detail::future_base {
+public:
+    /// What get() returns.
+    using value_type = T;
+
+    /// Refers to no task.
+    future() = default;
+    /// Leaves the other with no task.
+    future(future&&) noexcept = default;
+    /// Lets go of this task, and leaves the other with none.
+    future& operator=(future&&) noexcept = default;
+
+    /// Whether get() may be called: there is a task, and its result has not been taken.
+    [[nodiscard]] bool valid() const noexcept { return has_state() && !state().was_read(); }
+
+    /// Waits as wait() does, then returns the value, rethrows the task's exception, or throws cancelled_error.
+    /// Everything that the task did is visible afterwards. A second call throws std::future_error.
+    T get() {
+        detail::value_state<T>& result = unread();
+        if (!result.ready()) result.wait();
+        return result.take();
+    }
+
+    /// The same, but throws timeout_error if the result is not ready in time. The future then stays valid.
+    T get_for(duration timeout) {
+        detail::value_state<T>& result = unread();
+        if (!result.wait_until(detail::deadline_after(timeout))) throw timeout_error();
+        return result.take();
+    }
+
+    /// A copyable view of the task.
+    [[nodiscard]] task_handle handle() const { return task_handle(hold()); }
+
+    /// Gives up this future for one that many can read.
+    [[nodiscard]] shared_future<T> share() &&;
+
+private:
+    friend detail::future_access;
+    using future_base::future_base;
+
+    [[nodiscard]] detail::value_state<T>& unread() const {
+        if (state().was_read()) detail::throw_already_taken();
+        return static_cast<detail::value_state<T>&>(state());
+    }
+};
+
+/// The result of one task, for any number of readers on any threads.
+///
+///     weir::shared_future<config> loaded = pool.submit(load_config).share();
+///     pool.execute([loaded] { serve(loaded.get()); });
+template <class T>
+class shared_future : public detail::future_base {
+public:
+    /// What get() returns a reference to.
+    using value_type = T;
+
+    /// Refers to no task.
+    shared_future() = default;
+
+    /// Whether it refers to a task.
+    [[nodiscard]] bool valid() const noexcept { return has_state(); }
+
+    /// As future::get(), but any number of times. The `const T&` is valid while any copy of this future lives.
+    decltype(auto) get() const {  // NOLINT(modernize-use-nodiscard): it is also called for the exception
+        wait();
+        return static_cast<detail::value_state<T>&>(state()).peek();
+    }
+
+    /// The same, but throws timeout_error if the result is not ready in time.
+    decltype(auto) get_for(duration timeout) const {  // NOLINT(modernize-use-nodiscard)
+        if (wait_for(timeout) == std::future_status::timeout) throw timeout_error();
+        return get();
+    }
+
+    /// A view of the task that cannot read its result.
+    [[nodiscard]] task_handle handle() const { return task_handle(hold()); }
+
+private:
+    friend detail::future_access;
+    using future_base::future_base;
+};
+
+namespace detail {
+
+/// The way between futures and their states.
+struct future_access {
+    /// Takes over one reference.
+    template <class T>
+    static future<T> adopt(value_state<T>& state) noexcept {
+        return future<T>(counted<future_state>::adopt(&state));
+    }
+
+    /// Takes the state out of a valid future. Throws std::future_error for any other.
+    template <class T>
+    static counted<value_state<T>> take(future<T>&& from) {
+        static_cast<void>(from.unread());
+        return counted<value_state<T>>::adopt(static_cast<value_state<T>*>(from.state_.leak()));
+    }
+
+    template <class T>
+    static shared_future<T> share(future<T>&& from) {
+        return shared_future<T>(counted<future_state>::adopt(take(std::move(from)).leak()));
+    }
+
+    static future_state& state(const future_base& of) { return of.state(); }
+};
+
+}  // namespace detail
+
+template <class T>
+shared_future<T> future<T>::share() && {
+    return detail::future_access::share(std::move(*this));
+}
+
+}  // namespace weir

@@ -1,0 +1,167 @@
+/// \file
+/// The unit of work that executors pass around.
+#pragma once
+
+#include <weir/detail/callable.hpp>
+#include <weir/detail/task_operations.hpp>
+#include <weir/errors.hpp>
+#include <weir/task_options.hpp>
+
+#include <cstdint>
+#include <type_traits>
+#include <utility>
+
+namespace weir {
+
+class task;
+
+namespace detail {
+
+class future_state;
+class task_run;
+
+/// What few tasks have: a task-local context, a priority, an expiry.
+struct task_extras;
+task_extras* capture_context();
+
+template <>
+inline constexpr bool may_be_empty<task> = true;
+
+}  // namespace detail
+
+/// A move-only `void()` callable that runs at most once, with the task-local values that were in force when it was
+/// made. Destroying one that never ran cancels its future, if it has one. A callable of up to 32 bytes whose move
+/// cannot throw is stored without an allocation.
+///
+///     for (weir::task& unrun : pool.shutdown_now()) backup.execute(std::move(unrun));
+class task {
+public:
+    /// An empty task.
+    task() noexcept = default;
+
+    /// Wraps `f()` or `f(std::stop_token)`. Throws std::invalid_argument for a null pointer or an empty std::function.
+    template <class F>
+        requires(!std::is_same_v<std::remove_cvref_t<F>, task> && detail::callable<std::decay_t<F>>)
+    task(F&& function) : task() {
+        if constexpr (detail::check_fire_and_forget<F>()) {
+            detail::require_target(function);
+            extras_ = detail::capture_context();
+            hold(std::forward<F>(function));
+        }
+    }
+
+    /// Leaves `other` empty.
+    task(task&& other) noexcept { take(other); }
+
+    /// Destroys what this held, and leaves `other` empty.
+    task& operator=(task&& other) noexcept {
+        if (holds_anything()) {
+            replace_with(other);
+        } else {
+            take(other);
+        }
+        return *this;
+    }
+
+    ~task() {
+        if (holds_anything()) clear();
+    }
+
+    /// Runs the callable on this thread, destroys it, and leaves the task empty. A cancelled or expired task does
+    /// nothing. An exception goes to the task's future; without one it leaves this call. Throws std::logic_error if
+    /// the task is empty.
+    void operator()();
+
+    /// Whether there is something to run.
+    explicit operator bool() const noexcept { return operations_ != nullptr; }
+
+private:
+    friend detail::task_access;
+    friend detail::task_run;
+
+    template <class F>
+    void hold(F&& function) {
+        using holder = detail::holder_of<std::decay_t<F>>;
+        holder::construct(storage_, std::forward<F>(function));
+        operations_ = &holder::operations;
+    }
+
+    void take(task& other) noexcept {
+        operations_ = std::exchange(other.operations_, nullptr);
+        if (operations_ != nullptr && operations_->relocate != nullptr) {
+            operations_->relocate(other.storage_, storage_);
+        } else {
+            storage_ = other.storage_;
+        }
+        label_ = other.label_;
+        submitted_at_ = other.submitted_at_;
+        extras_ = std::exchange(other.extras_, nullptr);
+    }
+
+    [[nodiscard]] bool holds_anything() const noexcept { return operations_ != nullptr || extras_ != nullptr; }
+    void replace_with(task& other) noexcept;
+    void clear() noexcept;
+
+    const detail::task_operations* operations_ = nullptr;
+    detail::task_storage storage_ = {};
+    task_label label_;
+    detail::sys::time_point submitted_at_ = detail::sys::never;  // set only by a pool that measures timings
+    detail::task_extras* extras_ = nullptr;
+};
+
+namespace detail {
+
+/// What executors, and nothing else, may do to a task.
+struct task_access {
+    /// A task that captures no context: an executor's own plumbing.
+    template <class F>
+    static task bare(F&& function) {
+        task result;
+        result.hold(std::forward<F>(function));
+        return result;
+    }
+
+    /// A task that runs `state`, and cancels it if destroyed unrun. It takes over one reference, even if it throws.
+    static task for_state(future_state& state);
+
+    /// The future's state, or null.
+    static future_state* state(const task& work) noexcept {
+        const bool has_future = work.operations_ != nullptr && work.operations_->run == nullptr;
+        return has_future ? work.storage_.as<future_state*>() : nullptr;
+    }
+
+    static bool is_default(const task_options& options) noexcept {
+        return options.priority == 0 && options.label.empty() && !options.expires_after;
+    }
+
+    /// Writes the options that are set into the task, where they stay through every hand-off. An expiry starts now.
+    static void apply(task& work, const task_options& options) {
+        if (!options.label.empty()) work.label_ = options.label;
+        if (options.priority != 0 || options.expires_after) apply_extras(work, options);
+    }
+
+    /// The options in the task, with the time that is left as its expiry.
+    static task_options options(const task& work) noexcept;
+    static task_label label(const task& work) noexcept { return work.label_; }
+    static std::int64_t priority(const task& work) noexcept { return work.extras_ != nullptr ? extra_priority(work) : 0; }
+    static sys::time_point& submitted_at(task& work) noexcept { return work.submitted_at_; }
+
+    /// What apply() changes, for undoing it.
+    struct settings {
+        task_label label;
+        std::int64_t priority;
+        sys::time_point expiry;
+    };
+    static settings save(const task& work) noexcept;
+    static void restore(task& work, const settings& saved) noexcept;
+
+    /// Destroys the callable unrun, and cancels its future with this reason.
+    static void drop(task& work, cancel_reason reason) noexcept;
+
+private:
+    static void apply_extras(task& work, const task_options& options);
+    static std::int64_t extra_priority(const task& work) noexcept;
+};
+
+}  // namespace detail
+}  // namespace weir

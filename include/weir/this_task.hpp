@@ -1,0 +1,28 @@
+/// \file
+/// The running task's view of itself, with no token passed down. Outside a task, no stop is ever requested.
+#pragma once
+
+#include <weir/duration.hpp>
+
+#include <stop_token>
+#include <string_view>
+
+/// The running task's view of itself.
+namespace weir::this_task {
+
+/// Whether this task's future was cancelled with a stop request, or its pool was told to shutdown_now().
+[[nodiscard]] bool stop_requested() noexcept;
+
+/// A token for the same request, for `std::stop_callback` and `std::condition_variable_any`.
+[[nodiscard]] std::stop_token stop_token();
+
+/// Sleeps. Returns false, at once, if a stop is or becomes requested.
+bool sleep_for(duration length);
+
+/// Throws cancelled_error if stop_requested().
+void throw_if_stop_requested();
+
+/// The worker's full name, such as "orders-3", valid until the task ends. Empty on a thread that is not a worker.
+[[nodiscard]] std::string_view thread_name() noexcept;
+
+}  // namespace weir::this_task

@@ -1,0 +1,71 @@
+/// \file
+/// How a pool's threads are made.
+#pragma once
+
+#include <weir/detail/sys/vocabulary.hpp>
+#include <weir/task.hpp>
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <thread>
+#include <vector>
+
+namespace weir {
+
+/// The system's settings for a worker. One that is unset is as it was on the thread that made the pool, whichever
+/// thread happens to start the worker. A setting that the system refuses is reported once, and the worker goes on.
+struct thread_attributes {
+    std::size_t stack_size = 0;             ///< in bytes; 0 is the system's. A custom factory must apply it itself
+    std::vector<int> affinity = {};         ///< the CPUs that every worker may run on
+    std::optional<int> nice = {};           ///< from -20 to 19; lowering it needs a privilege
+    std::vector<int> blocked_signals = {};  ///< blocked as well as the maker's; child processes inherit the mask
+};
+
+/// Which worker a factory or hook is called for.
+struct thread_info {
+    std::string name = {};              ///< the pool's name, a dash and the index
+    std::string pool_name = {};         ///< the pool's name
+    std::size_t index = 0;              ///< counts from 1, and is never reused
+    thread_attributes attributes = {};  ///< the pool's
+};
+
+/// A started thread, as a factory returns it. One that is destroyed without join() is detached.
+///
+///     weir::thread start(const weir::thread_info&, weir::task body) { return std::thread(std::move(body)); }
+class thread {
+public:
+    /// No thread.
+    thread() noexcept = default;
+    /// Takes over a standard thread.
+    thread(std::thread started);
+    /// For weir's own use.
+    explicit thread(std::unique_ptr<detail::sys::joinable> started) noexcept : handle_(std::move(started)) {}
+    /// Leaves the other with no thread.
+    thread(thread&&) noexcept = default;
+    /// Detaches this thread, and leaves the other with none.
+    thread& operator=(thread&& other) noexcept;
+    ~thread();
+
+    /// Whether there is a thread to join.
+    [[nodiscard]] bool joinable() const noexcept { return handle_ != nullptr; }
+    /// Waits for the thread to end. Throws std::system_error if there is none.
+    void join();
+
+private:
+    std::unique_ptr<detail::sys::joinable> handle_;
+};
+
+/// Starts a thread that calls `body` once, or throws. It runs on a submitter or a worker, maybe on several at once.
+/// `body` applies the name and the attributes, except those that the factory has changed on the new thread.
+using thread_factory = std::function<thread(const thread_info&, task body)>;
+
+/// Starts a system thread with the stack size in `info`. Throws std::system_error if the system refuses.
+thread default_thread_factory(const thread_info& info, task body);
+
+/// How many CPUs this process can keep busy, given its affinity and its cgroup's quota, rounded up. At least 1.
+[[nodiscard]] std::size_t available_cpus();
+
+}  // namespace weir
