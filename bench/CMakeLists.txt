@@ -1,0 +1,15 @@
+find_package(TBB REQUIRED)
+find_package(nlohmann_json REQUIRED)
+
+file(GLOB harness_sources CONFIGURE_DEPENDS harness/*.cpp)
+add_library(weir_bench_harness OBJECT ${harness_sources})
+target_include_directories(weir_bench_harness PUBLIC .)
+target_link_libraries(weir_bench_harness PUBLIC Threads::Threads)
+
+file(GLOB row_sources CONFIGURE_DEPENDS *.cpp)
+add_executable(weir_bench ${row_sources})
+target_link_libraries(weir_bench PRIVATE weir_bench_harness weir::weir TBB::tbb nlohmann_json::nlohmann_json)
+if(TARGET weir::ops)
+    target_link_libraries(weir_bench PRIVATE weir::ops)
+    target_compile_definitions(weir_bench PRIVATE WEIR_BENCH_OPS)
+endif()
