@@ -5,6 +5,8 @@
 #include <weir/task.hpp>
 #include <weir/task_options.hpp>
 
+#include <cstddef>
+
 namespace weir {
 
 /// Derive from this to make an executor of an event loop of your own, and pass it to executor::from(). Both functions
@@ -27,6 +29,13 @@ public:
 
     /// Moves from `work` and returns true, or leaves it intact and returns false. It never blocks.
     virtual bool try_execute(task& work, const task_options& options) = 0;
+
+    /// How many tasks it can run at once, or 0 if that is unknown. parallel_for divides its work by this.
+    [[nodiscard]] virtual std::size_t concurrency() const noexcept { return 0; }
+
+    /// Whether the calling thread, while it waits in a task_group or an algorithm, may run the tasks that it waits for.
+    /// It must not if tasks rely on the executor for a thread of its own, an order or a limit.
+    [[nodiscard]] virtual bool caller_may_help() const noexcept { return false; }
 };
 
 }  // namespace weir
