@@ -1,0 +1,8 @@
+foreach(example IN ITEMS tour gzip)
+    if(TARGET weir-${example} AND NOT CMAKE_CROSSCOMPILING)
+        add_dependencies(test_programs weir-${example})
+        add_test(NAME examples.${example}
+            COMMAND python3 "${CMAKE_CURRENT_SOURCE_DIR}/${example}_test.py" $<TARGET_FILE:weir-${example}>)
+        set_tests_properties(examples.${example} PROPERTIES ENVIRONMENT WEIR_SANITIZED=$<BOOL:${WEIR_SANITIZED}>)
+    endif()
+endforeach()
