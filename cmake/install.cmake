@@ -44,6 +44,7 @@ if(NOT WEIR_INSTALL)
 endif()
 
 install(DIRECTORY include/weir TYPE INCLUDE)
+install(FILES LICENSE TYPE DOC)
 
 write_basic_package_version_file(package/weir-config-version.cmake COMPATIBILITY SameMajorVersion)
 install(FILES cmake/weir-config.cmake "${PROJECT_BINARY_DIR}/package/weir-config-version.cmake"

@@ -1,0 +1,21 @@
+# A user's project. The test copies it out of the checkout, and adds the README's example as main.cpp.
+cmake_minimum_required(VERSION 3.25)
+project(consumer LANGUAGES CXX)
+
+if(GIT_URL)
+    include(FetchContent)
+    FetchContent_Declare(weir GIT_REPOSITORY "${GIT_URL}" GIT_TAG main)
+    FetchContent_MakeAvailable(weir)
+elseif(COMPONENT)
+    find_package(weir 1.0 REQUIRED COMPONENTS ${COMPONENT})
+else()
+    find_package(weir 1.0 REQUIRED)
+endif()
+
+if(COMPONENT)
+    add_executable(app ${COMPONENT}.cpp)
+    target_link_libraries(app PRIVATE weir::${COMPONENT})
+else()
+    add_executable(app main.cpp)
+    target_link_libraries(app PRIVATE weir::weir)
+endif()
