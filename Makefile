@@ -19,6 +19,52 @@ test: all node_modules
 	@.ci/install test browser jdk
 	ctest --preset $(PRESET) --parallel $(JOBS)
 
+# The tour, then the parallel gzip on FILE, by default the C++ compiler. Its build needs zlib and nothing else.
+.PHONY: demo
+demo:
+	@.ci/install build demo
+	@cmake --preset demo --log-level=WARNING
+	@cmake --build --preset demo --parallel $(JOBS)
+	@build/demo/bin/weir-tour
+	@examples/gzip/demo.sh build/demo/bin/weir-gzip "$$FILE"
+
+# Fresh scenarios, run on a real JDK and on weir.
+SEED ?= 2
+COUNT ?= 400
+.PHONY: conformance
+conformance: configure
+	@.ci/install test jdk
+	$(BUILD) --target conformance_driver
+	tests/conformance/against_jdk.sh $(BIN)/conformance_driver build/conformance $(SEED) $(COUNT)
+
+# The API reference, in build/docs/html.
+.PHONY: docs
+docs:
+	@.ci/install docs
+	@mkdir -p build
+	doxygen docs/Doxyfile
+
+# $(call files,PATTERN,INTERPRETER): the tracked files that match, and the scripts in .ci for that interpreter.
+files = $(shell git ls-files $(1)) $(if $(2),$(shell grep -l '^.!/.*$(2)' .ci/*))
+
+.PHONY: lint lint-tools lint-cpp lint-python lint-shell lint-js
+lint: lint-cpp lint-python lint-shell lint-js
+lint-tools:
+	@.ci/install lint
+lint-cpp: lint-tools
+	@clang-format-19 --dry-run --Werror $(call files,'*.cpp' '*.hpp')
+lint-python: lint-tools
+	@flake8 $(call files,'*.py',python)
+	@mypy $(call files,'*.py',python)
+lint-shell: lint-tools
+	@shellcheck $(call files,'*.sh',bash)
+lint-js: node_modules
+	@npm run --silent check
+
+.PHONY: format
+format: lint-tools
+	@clang-format-19 -i $(call files,'*.cpp' '*.hpp')
+
 node_modules: package-lock.json
 	npm ci --no-audit --no-fund
 	@touch $@

@@ -1,6 +1,9 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
+# Everything that the tests run. CI builds only this under the sanitizers.
+add_custom_target(test_programs)
+
 # weir_add_test(<name> SOURCES <file>... [LIBRARIES <library>...] [TIMEOUT <seconds>] [OPTIMIZED])
 #
 # Builds the GoogleTest program <name>_test, and registers each of its tests as <name>.<Suite>.<Test>.
@@ -16,6 +19,7 @@ function(weir_add_test name)
     endif()
 
     add_executable(${name}_test ${arg_SOURCES})
+    add_dependencies(test_programs ${name}_test)
     target_include_directories(${name}_test PRIVATE "${PROJECT_SOURCE_DIR}/tests" "${PROJECT_SOURCE_DIR}/src")
     target_link_libraries(${name}_test PRIVATE ${arg_LIBRARIES} GTest::gtest_main)
     if(NOT arg_OPTIMIZED)
