@@ -1,0 +1,143 @@
+// Recycles small blocks. A thread keeps two batches of each size, and trades whole batches with a shared depot, so
+// that a block made on one thread and freed on another costs no atomic operation of its own.
+#include <weir/detail/sys.hpp>
+
+#include <array>
+#include <cstddef>
+#include <mutex>
+#include <new>
+#include <utility>
+
+#if defined(__SANITIZE_ADDRESS__)
+#define WEIR_RECYCLES_BLOCKS 0
+#elif defined(__has_feature)
+#define WEIR_RECYCLES_BLOCKS !__has_feature(address_sanitizer)
+#else
+#define WEIR_RECYCLES_BLOCKS 1
+#endif
+
+namespace weir::detail::sys {
+namespace {
+
+constexpr std::size_t size_step = 32;
+constexpr std::size_t size_classes = 8;
+constexpr std::size_t batch_length = 64;
+constexpr std::size_t depot_bytes_per_class = std::size_t{1} << 20U;
+
+/// AddressSanitizer must see every free.
+constexpr bool recycled(std::size_t size) noexcept {
+    return WEIR_RECYCLES_BLOCKS != 0 && size - 1 < size_step * size_classes;
+}
+constexpr std::size_t class_of(std::size_t size) noexcept {
+    return (size - 1) / size_step;
+}
+constexpr std::size_t size_of(std::size_t size_class) noexcept {
+    return (size_class + 1) * size_step;
+}
+
+struct spare_block {
+    spare_block* next;
+    spare_block* next_batch;
+};
+
+void delete_batch(spare_block* batch) noexcept {
+    while (batch != nullptr) ::operator delete(std::exchange(batch, batch->next));
+}
+
+/// Never waits for its lock, which after a fork() may be held by a thread that does not exist.
+class depot {
+public:
+    spare_block* take() noexcept {
+        const std::unique_lock held(mutex_, std::try_to_lock);
+        if (!held || batches_ == nullptr) return nullptr;
+        --count_;
+        return std::exchange(batches_, batches_->next_batch);
+    }
+
+    bool give(spare_block* batch, std::size_t block_size) noexcept {
+        const std::unique_lock held(mutex_, std::try_to_lock);
+        if (!held || count_ * batch_length * block_size >= depot_bytes_per_class) return false;
+        ++count_;
+        batch->next_batch = std::exchange(batches_, batch);
+        return true;
+    }
+
+private:
+    mutex mutex_;
+    spare_block* batches_ = nullptr;
+    std::size_t count_ = 0;
+};
+
+depot& depot_for(std::size_t size_class) noexcept {
+    return per_process<std::array<depot, size_classes>>()[size_class];
+}
+
+struct shelf {
+    spare_block* open = nullptr;
+    std::size_t room = 0;  // in `open`; 0 until the thread has arranged its clean-up, and again afterwards
+    spare_block* full = nullptr;
+};
+
+struct block_cache {
+    std::array<shelf, size_classes> shelves;
+    bool closed = false;
+};
+
+void give_back(spare_block* batch, std::size_t size_class) noexcept {
+    if (batch != nullptr && !depot_for(size_class).give(batch, size_of(size_class))) delete_batch(batch);
+}
+
+struct cache_closer {
+    ~cache_closer() {
+        block_cache& cache = per_thread<block_cache>();
+        cache.closed = true;
+        for (std::size_t size_class = 0; size_class < size_classes; ++size_class) {
+            const shelf left = std::exchange(cache.shelves[size_class], {});
+            delete_batch(left.open);
+            give_back(left.full, size_class);
+        }
+    }
+};
+
+/// False once the thread is ending.
+bool cache_is_open() noexcept {
+    if (per_thread<block_cache>().closed) return false;
+    static thread_local const cache_closer closer;
+    return true;
+}
+
+[[gnu::noinline]] bool refill(shelf& empty, std::size_t size_class) noexcept {
+    if (!cache_is_open()) return false;
+    empty.open = empty.full != nullptr ? std::exchange(empty.full, nullptr) : depot_for(size_class).take();
+    if (empty.open != nullptr) empty.room = 0;
+    return empty.open != nullptr;
+}
+
+[[gnu::noinline]] bool make_room(shelf& crowded, std::size_t size_class) noexcept {
+    if (!cache_is_open()) return false;
+    give_back(std::exchange(crowded.full, std::exchange(crowded.open, nullptr)), size_class);
+    crowded.room = batch_length;
+    return true;
+}
+
+}  // namespace
+
+void* allocate_block(std::size_t size) {
+    if (!recycled(size)) return ::operator new(size);
+    const std::size_t size_class = class_of(size);
+    shelf& own = per_thread<block_cache>().shelves[size_class];
+    if (own.open == nullptr && !refill(own, size_class)) return ::operator new(size_of(size_class));
+    ++own.room;
+    return std::exchange(own.open, own.open->next);
+}
+
+void free_block(void* block, std::size_t size) noexcept {
+    if (!recycled(size)) return ::operator delete(block);
+    const std::size_t size_class = class_of(size);
+    shelf& own = per_thread<block_cache>().shelves[size_class];
+    if (own.room == 0 && !make_room(own, size_class)) return ::operator delete(block);
+    --own.room;
+    own.open = ::new (block) spare_block{own.open, nullptr};
+}
+
+}  // namespace weir::detail::sys
