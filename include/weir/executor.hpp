@@ -18,6 +18,9 @@ namespace detail {
 /// A refused task stays intact.
 bool hand_off(const executor& to, task& work);
 
+/// The error to give after hand_off() has failed.
+rejected_error refusal_of(const executor& refuser);
+
 [[noreturn]] void throw_empty_executor();
 
 }  // namespace detail
@@ -46,6 +49,7 @@ public:
 private:
     friend submitter;
     friend bool detail::hand_off(const executor& to, task& work);
+    friend rejected_error detail::refusal_of(const executor& refuser);
 
     [[nodiscard]] executor_backend& backend() const {
         if (!backend_) detail::throw_empty_executor();

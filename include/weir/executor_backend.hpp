@@ -9,7 +9,7 @@
 
 namespace weir {
 
-/// Derive from this to make an executor of an event loop of your own, and pass it to executor::from(). Both functions
+/// Derive from this to make an executor of an event loop of your own, and pass it to executor::from(). Its functions
 /// may be called from any thread. The task is never empty, and it enforces its own expiry and cancellation, so a
 /// backend need only call it once or destroy it.
 ///
@@ -29,6 +29,10 @@ public:
 
     /// Moves from `work` and returns true, or leaves it intact and returns false. It never blocks.
     virtual bool try_execute(task& work, const task_options& options) = 0;
+
+    /// The error for a continuation, coroutine or timer that try_execute() has just refused. Unless overridden, its
+    /// reason is `saturated`, which weir takes to mean that a later try may succeed.
+    [[nodiscard]] virtual rejected_error refusal() const;
 
     /// How many tasks it can run at once, or 0 if that is unknown. parallel_for divides its work by this.
     [[nodiscard]] virtual std::size_t concurrency() const noexcept { return 0; }

@@ -16,7 +16,7 @@ class timing_recorder;
 
 /// A snapshot of measured durations, in buckets that are at most an eighth as wide as the values in them.
 ///
-///     weir::duration slow = pool.timings().queue_wait.percentile(99);
+///     weir::duration slow = weir::pool_handle(pool).timings().queue_wait.percentile(99);
 class histogram {
 public:
     /// How many durations were measured.

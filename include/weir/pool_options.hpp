@@ -38,7 +38,7 @@ struct pool_hooks {
     std::function<void(const thread_info&)> thread_exit = {};
     /// On the worker, before each task that was not cancelled first.
     std::function<void(const task_info&)> before_task = {};
-    /// On the worker, after that task, with its exception or null. Its future may already have been read.
+    /// On the worker, after that task, with its exception or null. Its future becomes ready afterwards.
     std::function<void(const task_info&, std::exception_ptr)> after_task = {};
     /// Once, after every `thread_exit`, on the last worker or on a thread that found none left.
     std::function<void()> terminated = {};

@@ -143,7 +143,9 @@ struct task_access {
     /// The options in the task, with the time that is left as its expiry.
     static task_options options(const task& work) noexcept;
     static task_label label(const task& work) noexcept { return work.label_; }
-    static std::int64_t priority(const task& work) noexcept { return work.extras_ != nullptr ? extra_priority(work) : 0; }
+    static std::int64_t priority(const task& work) noexcept {
+        return work.extras_ != nullptr ? extra_priority(work) : 0;
+    }
     static sys::time_point& submitted_at(task& work) noexcept { return work.submitted_at_; }
 
     /// What apply() changes, for undoing it.

@@ -99,7 +99,8 @@ public:
 
     /// Takes one task out of the queue and cancels it. Returns false if it is not in this pool's queue.
     bool remove(const task_handle& handle);
-    /// Takes the cancelled tasks out of the queue, where they otherwise stay until a worker skips them. Returns how many.
+    /// Takes the cancelled tasks out of the queue, where they otherwise stay until a worker skips them. Returns how
+    /// many.
     std::size_t purge_cancelled();
     /// Hands back the queued tasks, as shutdown_now() does. The pool stays open.
     std::vector<task> drain_queue();

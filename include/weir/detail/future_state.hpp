@@ -32,6 +32,10 @@ protected:
     ~future_listener() = default;
 };
 
+/// Deep in a chain of listeners, the next is told only after the current one returns. Call this before blocking, so as
+/// not to wait for one of those.
+void run_deferred_listeners() noexcept;
+
 /// Where a task was last put in a queue. Only a hint: the queue checks that the task there is the one meant.
 struct queue_ticket {
     std::int64_t rank = 0;
@@ -66,9 +70,9 @@ public:
     bool try_start() noexcept;
     void succeed() noexcept { finish(task_status::succeeded); }
     /// If nobody reads the error, it goes to the error handler of the executor that the calling thread is working for.
-    void fail(std::exception_ptr error) noexcept;
+    void fail(std::exception_ptr error, const char* label = "") noexcept;
     void give_up(cancel_reason reason) noexcept;
-    /// Takes over the failure or cancellation of a ready `source`, and the duty to report it.
+    /// As the only reader of a ready `source`, takes over its failure or cancellation, and the duty to report it.
     void fail_like(future_state& source) noexcept;
     /// Has cancel() flow on to `source`, until this is ready or follows another. Forwards one that came earlier.
     void follow(counted<future_state> source) noexcept;
@@ -83,7 +87,9 @@ public:
     void listen(future_listener& listener) noexcept;
 
     // For consumers of a ready state.
-    [[nodiscard]] cancel_reason reason() const noexcept { return reason_; }
+    [[nodiscard]] cancel_reason reason() const noexcept {
+        return static_cast<cancel_reason>(word_.load() >> reason_shift);
+    }
     [[nodiscard]] const std::exception_ptr& error() const noexcept { return error_; }
     /// For a state that did not succeed. A sole reader takes the exception, so that it dies on the reader's thread.
     [[noreturn]] void throw_outcome(bool sole_reader);
@@ -123,13 +129,18 @@ private:
     static constexpr std::uint32_t sleepers_flag = 16;
     static constexpr std::uint32_t stop_flag = 32;
     static constexpr std::uint32_t links_flag = 64;  // there may be listeners, or a source to let go of
+    static constexpr std::uint32_t reason_shift = 7;
 
     static task_status status_in(std::uint32_t word) noexcept { return static_cast<task_status>(word & status_bits); }
+    static std::uint32_t with_status(std::uint32_t word, task_status status, cancel_reason reason = {}) noexcept {
+        return (word & ~status_bits) | static_cast<std::uint32_t>(status) |
+               static_cast<std::uint32_t>(reason) << reason_shift;
+    }
 
-    std::optional<task_status> mark_cancelled(cancel_mode mode, bool even_if_running) noexcept;
-    counted<future_state> carry_out_cancel(task_status was, cancel_mode mode, cancel_reason reason) noexcept;
+    std::optional<task_status> mark_cancelled(cancel_mode mode, cancel_reason reason, bool even_if_running) noexcept;
+    counted<future_state> carry_out_cancel(task_status was, cancel_mode mode) noexcept;
     static void cancel_sources(counted<future_state> source, cancel_mode mode, cancel_reason reason) noexcept;
-    void finish(task_status outcome) noexcept;
+    void finish(task_status outcome, cancel_reason reason = {}) noexcept;
     void release_links() noexcept;
 
     sys::word word_ = 0;
@@ -140,7 +151,6 @@ private:
     // Written by the owner before the state is ready.
     std::exception_ptr error_;
     unread_notice* notice_ = nullptr;
-    cancel_reason reason_ = cancel_reason::requested;
     sys::tally<bool> read_ = false;
 
     sys::mutex mutex_;  // guards the rest

@@ -33,8 +33,8 @@ struct task_operations {
 };
 
 template <class F>
-inline constexpr bool fits_in_task = sizeof(F) <= sizeof(task_storage) && alignof(F) <= alignof(task_storage) &&
-                                     std::is_nothrow_move_constructible_v<F>;
+inline constexpr bool fits_in_task =
+    sizeof(F) <= sizeof(task_storage) && alignof(F) <= alignof(task_storage) && std::is_nothrow_move_constructible_v<F>;
 
 /// A callable in the task's own storage.
 template <class F>

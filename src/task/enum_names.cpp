@@ -1,0 +1,41 @@
+#include <weir/errors.hpp>
+#include <weir/pool_stats.hpp>
+#include <weir/task_status.hpp>
+
+namespace weir {
+
+std::string_view to_string(error_kind kind) noexcept {
+    switch (kind) {
+        case error_kind::task_failed: return "task_failed";
+        case error_kind::unread_failure: return "unread_failure";
+        case error_kind::hook_failed: return "hook_failed";
+        case error_kind::task_dropped: return "task_dropped";
+        case error_kind::thread_start_failed: return "thread_start_failed";
+        case error_kind::misconfigured: return "misconfigured";
+    }
+    return "unknown";
+}
+
+std::string_view to_string(run_state state) noexcept {
+    switch (state) {
+        case run_state::running: return "running";
+        case run_state::shutdown: return "shutdown";
+        case run_state::stop: return "stop";
+        case run_state::tidying: return "tidying";
+        case run_state::terminated: return "terminated";
+    }
+    return "unknown";
+}
+
+std::string_view to_string(task_status status) noexcept {
+    switch (status) {
+        case task_status::pending: return "pending";
+        case task_status::running: return "running";
+        case task_status::succeeded: return "succeeded";
+        case task_status::failed: return "failed";
+        case task_status::cancelled: return "cancelled";
+    }
+    return "unknown";
+}
+
+}  // namespace weir

@@ -1,0 +1,48 @@
+#include <weir/executor.hpp>
+
+#include <stdexcept>
+#include <utility>
+
+namespace weir {
+
+rejected_error executor_backend::refusal() const {
+    return rejected_error(reject_reason::saturated);
+}
+
+executor executor::from(std::shared_ptr<executor_backend> backend) {
+    if (!backend) throw std::invalid_argument("weir: executor::from needs a backend, and got a null pointer");
+    executor result;
+    result.backend_ = std::move(backend);
+    return result;
+}
+
+namespace detail {
+
+bool hand_off(const executor& to, task& work) {
+    return to.backend().try_execute(work, task_access::options(work));
+}
+
+rejected_error refusal_of(const executor& refuser) {
+    return refuser.backend().refusal();
+}
+
+bool try_execute_intact(executor_backend& backend, task& work, const task_options& options) {
+    require_target(work);
+    const task_access::settings before = task_access::save(work);
+    try {
+        task_access::apply(work, options);
+        if (backend.try_execute(work, options)) return true;
+    } catch (...) {
+        task_access::restore(work, before);
+        throw;
+    }
+    task_access::restore(work, before);
+    return false;
+}
+
+void throw_empty_executor() {
+    throw std::logic_error("weir: this executor is empty: it is default-constructed or moved from");
+}
+
+}  // namespace detail
+}  // namespace weir

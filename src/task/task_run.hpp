@@ -1,0 +1,91 @@
+// One run of one task. Every executor runs tasks through this, or through task::operator(), which does.
+#pragma once
+
+#include <weir/detail/future_state.hpp>
+#include <weir/task.hpp>
+
+#include <cstdint>
+#include <exception>
+#include <stop_token>
+#include <utility>
+
+#include "task/task_extras.hpp"
+#include "task/thread_context.hpp"
+
+namespace weir::detail {
+
+/// While it lives, the task is the thread's current one and its task-locals are in force. Its end empties the task
+/// and only then completes the future, so whatever the executor does after invoke() happens before `get` returns.
+///
+///     task_run run(work);
+///     if (run.start()) run.invoke();
+///     if (run.error() && !run.has_future()) report(run.error());
+class task_run {
+public:
+    explicit task_run(task& work, thread_context& thread = this_thread()) noexcept
+        : work_(work),
+          thread_(thread),
+          state_(task_access::state(work)),
+          outer_run_(std::exchange(thread.run, this)),
+          outer_locals_(std::exchange(thread.locals, work.extras_ != nullptr ? work.extras_->locals.leak() : nullptr)) {
+    }
+    task_run(const task_run&) = delete;
+    task_run& operator=(const task_run&) = delete;
+
+    ~task_run() {
+        thread_.run = outer_run_;
+        if (context_node* locals = std::exchange(thread_.locals, outer_locals_)) locals->release();
+        if (work_.holds_anything()) end();
+    }
+
+    /// Claims the task. False if it was cancelled or has expired; it must then not be invoked.
+    bool start() noexcept {
+        if (work_.extras_ != nullptr && past_expiry()) return false;
+        if (state_ != nullptr && !state_->try_start()) return false;
+        phase_ = phase::started;
+        return true;
+    }
+
+    /// Calls the callable and destroys it. Only the unwinding of pthread_exit() or pthread_cancel() leaves this call.
+    void invoke() {
+        try {
+            if (state_ == nullptr) return std::exchange(work_.operations_, nullptr)->run(work_.storage_);
+            phase_ = state_->invoke() ? phase::returned : phase::completes_itself;
+        } catch (const cancelled_error& cancelled) {
+            phase_ = phase::gave_up;
+            reason_ = cancelled.reason();
+        } catch (...) {
+            error_ = std::current_exception();
+            if (!error_) throw;
+            phase_ = phase::threw;
+        }
+        if (state_ != nullptr && phase_ != phase::completes_itself) state_->drop_callable();
+    }
+
+    [[nodiscard]] bool expired() const noexcept { return phase_ == phase::expired; }
+    [[nodiscard]] bool has_future() const noexcept { return state_ != nullptr; }
+    /// What the callable threw; null if it returned or let a cancelled_error escape.
+    [[nodiscard]] const std::exception_ptr& error() const noexcept { return error_; }
+
+    [[nodiscard]] bool stop_requested() const noexcept;
+    [[nodiscard]] std::stop_token stop_token();
+
+private:
+    enum class phase : std::uint8_t { unclaimed, expired, started, returned, threw, gave_up, completes_itself };
+    struct stop_link;
+
+    bool past_expiry() noexcept;
+    void end() noexcept;
+
+    task& work_;
+    thread_context& thread_;
+    future_state* state_;
+    task_run* outer_run_;
+    context_node* outer_locals_;
+    stop_link* link_ = nullptr;
+    std::exception_ptr error_;
+    phase phase_ = phase::unclaimed;
+    cancel_reason reason_ = cancel_reason::abandoned;
+};
+
+}  // namespace weir::detail
