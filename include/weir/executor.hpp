@@ -21,6 +21,9 @@ bool hand_off(const executor& to, task& work);
 /// The error to give after hand_off() has failed.
 rejected_error refusal_of(const executor& refuser);
 
+/// Throws std::logic_error for an empty executor.
+executor_backend& backend_of(const executor& handle);
+
 [[noreturn]] void throw_empty_executor();
 
 }  // namespace detail
@@ -48,6 +51,7 @@ public:
 
 private:
     friend submitter;
+    friend executor_backend& detail::backend_of(const executor& handle);
     friend bool detail::hand_off(const executor& to, task& work);
     friend rejected_error detail::refusal_of(const executor& refuser);
 

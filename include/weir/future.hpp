@@ -2,18 +2,36 @@
 /// The result of a task, and the means to wait for it or cancel it.
 #pragma once
 
+#include <weir/detail/co_await_guard.hpp>
 #include <weir/detail/future_base.hpp>
 #include <weir/detail/future_state.hpp>
 #include <weir/duration.hpp>
 #include <weir/errors.hpp>
+#include <weir/task_options.hpp>
 
 #include <type_traits>
 #include <utility>
 
 namespace weir {
 
+class executor;
 template <class T>
 class shared_future;
+
+namespace detail {
+
+/// Defined in <weir/continuation.hpp>, so that only its users pay to compile it.
+template <class F>
+struct continuations;
+
+template <class F>
+consteval bool check_continuations() {
+    constexpr bool defined = requires { sizeof(continuations<F>); };
+    static_assert(defined, "weir: then() and recover() need <weir/continuation.hpp> or <weir/weir.hpp>");
+    return defined;
+}
+
+}  // namespace detail
 
 /// A copyable view of a task that can watch and cancel it, but not read its result.
 ///
@@ -78,6 +96,30 @@ public:
     /// Gives up this future for one that many can read.
     [[nodiscard]] shared_future<T> share() &&;
 
+    /// Gives up this future for the future of `function(value)`, which runs on `on` once this one has succeeded. A
+    /// future that `function` returns is unwrapped. Failure and cancellation skip `function` and flow on to the new
+    /// future, and cancelling that one cancels this one. If `on` refuses, whatever its overload policy, the new future
+    /// fails with rejected_error. If the call throws, this future stays valid. Needs <weir/continuation.hpp>.
+    ///
+    ///     weir::future<page> parsed = io.submit(fetch).then(cpu, parse);
+    template <class F>
+    auto then(const executor& on, F&& function, const task_options& options = {},
+              detail::co_await_guard<F> /*unused*/ = {}) && {
+        if constexpr (detail::check_continuations<F>()) {
+            return detail::continuations<F>::then(*this, on, std::forward<F>(function), options);
+        }
+    }
+
+    /// The reverse of then(): a value flows on, and otherwise `function(std::exception_ptr)` gives a T, or a future of
+    /// one, in its place. If this future was cancelled or its task dropped, the exception is a cancelled_error.
+    template <class F>
+    auto recover(const executor& on, F&& function, const task_options& options = {},
+                 detail::co_await_guard<F> /*unused*/ = {}) && {
+        if constexpr (detail::check_continuations<F>()) {
+            return detail::continuations<F>::recover(*this, on, std::forward<F>(function), options);
+        }
+    }
+
 private:
     friend detail::future_access;
     using future_base::future_base;
@@ -116,6 +158,16 @@ public:
         return get();
     }
 
+    /// As future::then(), any number of times, with the value as a `const T&`. Cancelling the new future leaves this
+    /// one alone, and a failure too passes through `on`.
+    template <class F>
+    auto then(const executor& on, F&& function, const task_options& options = {},  // NOLINT(modernize-use-nodiscard)
+              detail::co_await_guard<F> /*unused*/ = {}) const {
+        if constexpr (detail::check_continuations<F>()) {
+            return detail::continuations<F>::then(*this, on, std::forward<F>(function), options);
+        }
+    }
+
     /// A view of the task that cannot read its result.
     [[nodiscard]] task_handle handle() const { return task_handle(hold()); }
 
@@ -132,6 +184,18 @@ struct future_access {
     template <class T>
     static future<T> adopt(value_state<T>& state) noexcept {
         return future<T>(counted<future_state>::adopt(&state));
+    }
+
+    /// Makes a new reference, to a value_state<T>.
+    template <class T>
+    static future<T> another(future_state& state) noexcept {
+        return future<T>(counted<future_state>::share(&state));
+    }
+
+    /// As take(), but leaves the future as it is.
+    template <class T>
+    static counted<value_state<T>> share_unread(const future<T>& of) {
+        return counted<value_state<T>>::share(&of.unread());
     }
 
     /// Takes the state out of a valid future. Throws std::future_error for any other.

@@ -1,4 +1,4 @@
-#include "detour.hpp"
+#include "task/detour.hpp"
 
 #include <weir/detail/sys.hpp>
 

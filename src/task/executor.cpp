@@ -26,6 +26,10 @@ rejected_error refusal_of(const executor& refuser) {
     return refuser.backend().refusal();
 }
 
+executor_backend& backend_of(const executor& handle) {
+    return handle.backend();
+}
+
 bool try_execute_intact(executor_backend& backend, task& work, const task_options& options) {
     require_target(work);
     const task_access::settings before = task_access::save(work);

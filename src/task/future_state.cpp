@@ -24,6 +24,8 @@ constexpr sys::spin_plan future_spin = {std::chrono::microseconds(50), {}};
 /// A listener usually completes another state. Past this depth the chain goes on in a loop, so the stack is bounded.
 constexpr int deepest_listener = 16;
 
+}  // namespace
+
 void tell_listener(future_listener& listener) noexcept {
     thread_context& thread = this_thread();
     if (thread.listener_depth == deepest_listener) {
@@ -37,8 +39,6 @@ void tell_listener(future_listener& listener) noexcept {
     run_deferred_listeners();
     --thread.listener_depth;
 }
-
-}  // namespace
 
 void run_deferred_listeners() noexcept {
     thread_context& thread = this_thread();
@@ -73,6 +73,18 @@ void future_state::fail(std::exception_ptr error, const char* label) noexcept {
 
 void future_state::give_up(cancel_reason reason) noexcept {
     finish(task_status::cancelled, reason);
+}
+
+void future_state::finish_by(std::exception_ptr error) noexcept {
+    std::optional<cancel_reason> cancelled;
+    try {
+        std::rethrow_exception(error);
+    } catch (const cancelled_error& cancellation) {
+        cancelled = cancellation.reason();
+    } catch (...) {
+    }
+    if (cancelled) return give_up(*cancelled);
+    fail(std::move(error));
 }
 
 void future_state::fail_like(future_state& source) noexcept {
@@ -170,7 +182,7 @@ counted<future_state> future_state::carry_out_cancel(task_status was, cancel_mod
     on_cancel(mode);
     if (was == task_status::pending) {
         drop_callable();
-        finish(task_status::cancelled);
+        if (ready_on_cancel()) finish(task_status::cancelled);
     }
     return source;
 }
@@ -188,6 +200,7 @@ std::stop_source future_state::stop_source() {
     {
         const sys::lock held(mutex_);
         if (!stop_.stop_possible()) stop_ = std::stop_source();
+        if (status() == task_status::pending) word_.fetch_or(links_flag);  // a promise's: the canceller must look
         source = stop_;
     }
     // A canceller sets the flag before it looks for the source, so one of the two makes the request.

@@ -64,6 +64,7 @@ public:
 
     [[nodiscard]] bool expired() const noexcept { return phase_ == phase::expired; }
     [[nodiscard]] bool has_future() const noexcept { return state_ != nullptr; }
+    [[nodiscard]] const future_state* state() const noexcept { return state_; }
     /// What the callable threw; null if it returned or let a cancelled_error escape.
     [[nodiscard]] const std::exception_ptr& error() const noexcept { return error_; }
 

@@ -13,7 +13,7 @@ namespace weir::detail {
 
 /// Starts with two references: the task's and the future's.
 template <class F>
-class call_state final : public value_state<submit_result_t<F>> {
+class call_state : public value_state<submit_result_t<F>> {
 public:
     template <class Source>
     call_state(std::in_place_t tag, Source&& source)
@@ -32,7 +32,7 @@ private:
 /// For a callable that returns a future. It keeps the callable until that future is ready, since a coroutine lambda's
 /// captures live in the lambda and not in its frame.
 template <class F>
-class unwrapping_state final : public value_state<submit_result_t<F>>, private future_listener {
+class unwrapping_state : public value_state<submit_result_t<F>>, private future_listener {
 public:
     template <class Source>
     unwrapping_state(std::in_place_t tag, Source&& source)

@@ -32,6 +32,9 @@ protected:
     ~future_listener() = default;
 };
 
+/// Calls on_ready() now, or deep in a chain of listeners once the current one has returned, so the stack is bounded.
+void tell_listener(future_listener& listener) noexcept;
+
 /// Deep in a chain of listeners, the next is told only after the current one returns. Call this before blocking, so as
 /// not to wait for one of those.
 void run_deferred_listeners() noexcept;
@@ -72,6 +75,8 @@ public:
     /// If nobody reads the error, it goes to the error handler of the executor that the calling thread is working for.
     void fail(std::exception_ptr error, const char* label = "") noexcept;
     void give_up(cancel_reason reason) noexcept;
+    /// Gives up for a cancelled_error, and fails for any other.
+    void finish_by(std::exception_ptr error) noexcept;
     /// As the only reader of a ready `source`, takes over its failure or cancellation, and the duty to report it.
     void fail_like(future_state& source) noexcept;
     /// Has cancel() flow on to `source`, until this is ready or follows another. Forwards one that came earlier.
@@ -122,6 +127,8 @@ protected:
 
     /// Called once, by the canceller, for a state that has more to cancel than what it follows.
     virtual void on_cancel(cancel_mode /*mode*/) noexcept {}
+    /// Called once the callable of a cancelled pending state is gone. If false, the state calls give_up() later.
+    virtual bool ready_on_cancel() noexcept { return true; }
 
 private:
     static constexpr std::uint32_t status_bits = 7;
@@ -204,13 +211,19 @@ public:
     /// For the owner: finishes as the ready `source` did, and as its only reader.
     void finish_like(value_state& source) noexcept {
         if (source.status() != task_status::succeeded) return fail_like(source);
+        finish_with_result_of([&]() -> T { return source.take(); });
+    }
+
+    /// For the owner: succeeds with what `make()` returns, or fails with what it throws.
+    template <class Make>
+    void finish_with_result_of(const Make& make) noexcept {
         std::exception_ptr error;
         try {
-            store_result_of([&]() -> T { return source.take(); });
+            store_result_of(make);
         } catch (...) {
             error = std::current_exception();
         }
-        if (error) return fail(std::move(error));
+        if (error) return finish_by(std::move(error));
         succeed();
     }
 

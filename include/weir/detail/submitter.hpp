@@ -3,6 +3,7 @@
 #pragma once
 
 #include <weir/detail/callable.hpp>
+#include <weir/detail/co_await_guard.hpp>
 #include <weir/executor_backend.hpp>
 #include <weir/future.hpp>
 #include <weir/make_task.hpp>
@@ -47,7 +48,8 @@ public:
     /// The same, with a future for the outcome. If `function` returns a future, this one completes with that one, and
     /// `function` is kept until then.
     template <class F>
-    future<submit_result_t<F>> submit(F&& function, const task_options& options = {}) const {
+    future<submit_result_t<F>> submit(F&& function, const task_options& options = {},
+                                      co_await_guard<F> /*unused*/ = {}) const {
         executor_backend& backend = target();
         auto made = make_task(std::forward<F>(function));
         task_access::apply(made.first, options);
