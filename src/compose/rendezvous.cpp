@@ -1,0 +1,67 @@
+#include <weir/detail/future_state.hpp>
+#include <weir/detail/rendezvous.hpp>
+
+#include <chrono>
+
+namespace weir::detail {
+namespace {
+
+// The word that is watched is the waiter's own, so looking costs the partner nothing.
+constexpr sys::spin_plan rendezvous_spin = {std::chrono::microseconds(20), std::chrono::nanoseconds(0)};
+
+struct rendezvous_spinner {
+    sys::spin_history history;
+};
+
+}  // namespace
+
+struct rendezvous::parcel {
+    void* brought;
+    bool met = false;
+};
+
+rendezvous::~rendezvous() {
+    // The partner that let the owner get here may not have left yet. It leaves by unlocking.
+    const sys::lock held(mutex_);
+}
+
+bool rendezvous::meet(wait_list& own_side, wait_list& other_side, void* brought, const wait_limit& limit) {
+    if (limit.stop.stop_requested()) return false;
+    if (limit.timeout > duration()) run_deferred_listeners();
+    parcel own = {brought};
+    waiter self(&own);
+    {
+        const sys::lock held(mutex_);
+        if (const waiter* partner = other_side.first()) {
+            parcel& theirs = *static_cast<parcel*>(partner->parcel());
+            const bool giving = &own_side == &givers_;
+            move_item_(giving ? brought : theirs.brought, giving ? theirs.brought : brought);
+            theirs.met = true;
+            other_side.wake_first();
+            return true;
+        }
+        if (closed() || limit.timeout <= duration()) return false;
+        own_side.add(self);
+    }
+    wait_for_partner(self, own_side, limit);
+    return own.met;
+}
+
+void rendezvous::wait_for_partner(waiter& self, wait_list& own_side, const wait_limit& limit) noexcept {
+    const sys::time_point deadline = deadline_after(limit.timeout);
+    const auto woken = [&] { return self.woken(); };
+    if (sys::spin_until(woken, rendezvous_spin, sys::per_thread<rendezvous_spinner>().history)) return;
+    self.sleep(deadline, limit.stop);
+    if (self.woken()) return;
+    const sys::lock held(mutex_);
+    if (!self.woken()) own_side.remove(self);
+}
+
+void rendezvous::close() noexcept {
+    const sys::lock held(mutex_);
+    closed_.store(true);
+    givers_.wake_all();
+    takers_.wake_all();
+}
+
+}  // namespace weir::detail

@@ -1,0 +1,40 @@
+#include <weir/detail/wait_list.hpp>
+
+namespace weir::detail {
+
+void waiter::sleep(sys::time_point deadline, const std::stop_token& stop) noexcept {
+    const auto interrupt = [this] { raise(stop_flag); };
+    const sys::stop_callback<decltype(interrupt)> on_stop(stop, interrupt);
+    if (state_.fetch_or(asleep_flag) != 0) return;
+    while (sys::wait(state_, asleep_flag, deadline) && state_.load() == asleep_flag) {
+    }
+}
+
+void waiter::raise(std::uint32_t flag) noexcept {
+    sys::word* const state = &state_;  // this waiter may be gone once the flag is up
+    if ((state->fetch_or(flag) & asleep_flag) != 0) sys::wake_one(state);
+}
+
+void wait_list::add(waiter& newcomer) noexcept {
+    newcomer.previous_ = last_;
+    (last_ != nullptr ? last_->next_ : first_) = &newcomer;
+    last_ = &newcomer;
+}
+
+void wait_list::remove(waiter& leaver) noexcept {
+    (leaver.previous_ != nullptr ? leaver.previous_->next_ : first_) = leaver.next_;
+    (leaver.next_ != nullptr ? leaver.next_->previous_ : last_) = leaver.previous_;
+}
+
+void wait_list::wake_first() noexcept {
+    waiter* const longest = first_;
+    if (longest == nullptr) return;
+    remove(*longest);
+    longest->raise(waiter::woken_flag);
+}
+
+void wait_list::wake_all() noexcept {
+    while (first_ != nullptr) wake_first();
+}
+
+}  // namespace weir::detail
