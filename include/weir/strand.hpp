@@ -1,0 +1,27 @@
+/// \file
+/// The executor that runs one task at a time.
+#pragma once
+
+#include <weir/adapter_options.hpp>
+#include <weir/detail/adapter.hpp>
+#include <weir/executor.hpp>
+
+#include <utility>
+
+namespace weir {
+
+/// Runs tasks on another executor one at a time and in order of arrival, and holds no thread while it has none. What
+/// a task did is visible to the next, so data that only a strand's tasks touch needs no lock. A task that waits for a
+/// later task of its own strand waits for ever.
+///
+///     weir::strand account(pool);
+///     account.execute([&] { balance += 10; });
+///     weir::future<int> now = account.submit([&] { return balance; });
+class strand : public detail::single_lane {
+public:
+    /// Throws std::invalid_argument for an empty executor or a capacity of 0.
+    explicit strand(executor below, const adapter_options& options = {})
+        : single_lane("strand", std::move(below), 1, options) {}
+};
+
+}  // namespace weir
