@@ -1,0 +1,72 @@
+/// \file
+/// Makes weir::executor an executor for standalone Asio. Include it before any use of the two together.
+///
+///     weir::executor cpu = pool;
+///     asio::post(cpu, [] { compress(); });
+///     socket.async_read_some(buffer, asio::bind_executor(cpu, on_read));
+///     asio::co_spawn(cpu, session(std::move(socket)), asio::detached);
+///
+/// A handler is given to `execute`, so the overload policy applies to it. Asio has no way to hear of a refusal: a
+/// rejected handler is destroyed unrun, with any coroutine that it would have resumed, and reported as `task_dropped`.
+/// An executor that runs tasks on the caller does so inside `asio::post` too.
+#pragma once
+
+#include <weir/detail/execute_or_report.hpp>
+#include <weir/executor.hpp>
+
+#include <asio/execution.hpp>
+#include <asio/execution_context.hpp>
+
+#include <utility>
+
+namespace weir {
+
+namespace detail {
+
+/// What Asio gets when it asks a weir::executor for a blocking behaviour, as it does before each handler. It never
+/// throws rejected_error, because Asio also posts from the destructor of a suspended coroutine.
+class asio_executor {
+public:
+    explicit asio_executor(executor target) noexcept : target_(std::move(target)) {}
+
+    template <class Handler>
+    void execute(Handler&& handler) const {
+        execute_or_report(target_, [call = std::forward<Handler>(handler)]() mutable { std::move(call)(); });
+    }
+
+    [[nodiscard]] asio_executor require(asio::execution::blocking_t::never_t /*property*/) const noexcept {
+        return *this;
+    }
+
+    /// Where the sockets and timers that are made from a weir executor live. Asio starts one thread for them, when the
+    /// first is made.
+    static asio::execution_context& query(asio::execution::context_t /*property*/) {
+        static asio::execution_context shared;
+        return shared;
+    }
+
+    friend bool operator==(const asio_executor&, const asio_executor&) noexcept = default;
+
+private:
+    executor target_;
+};
+
+}  // namespace detail
+
+/// For `asio::post` and `asio::defer`.
+inline detail::asio_executor require(const executor& target, asio::execution::blocking_t::never_t /*property*/) noexcept {
+    return detail::asio_executor(target);
+}
+
+/// For `asio::dispatch` and completion handlers, which are queued all the same.
+inline detail::asio_executor require(const executor& target,
+                                     asio::execution::blocking_t::possibly_t /*property*/) noexcept {
+    return detail::asio_executor(target);
+}
+
+/// For `asio::any_io_executor`.
+inline asio::execution_context& query(const executor& /*target*/, asio::execution::context_t property) {
+    return detail::asio_executor::query(property);
+}
+
+}  // namespace weir
