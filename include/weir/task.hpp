@@ -130,8 +130,10 @@ struct task_access {
         return has_future ? work.storage_.as<future_state*>() : nullptr;
     }
 
-    static bool is_default(const task_options& options) noexcept {
-        return options.priority == 0 && options.label.empty() && !options.expires_after;
+    /// The callable, if it is an F that is stored in place; otherwise null.
+    template <class F>
+    static const F* target(const task& work) noexcept {
+        return work.operations_ == &held_in_place<F>::operations ? &work.storage_.as<F>() : nullptr;
     }
 
     /// Writes the options that are set into the task, where they stay through every hand-off. An expiry starts now.

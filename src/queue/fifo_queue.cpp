@@ -1,0 +1,140 @@
+#include "queue/fifo_queue.hpp"
+
+#include <memory>
+#include <utility>
+
+namespace weir::detail {
+
+fifo_queue::fifo_queue(std::size_t capacity, bool preallocated) : task_queue(capacity), preallocated_(preallocated) {
+    tail_.capacity = capacity;
+    if (!preallocated) return;
+    store_.reserve(capacity);
+    store_.keep(capacity);
+}
+
+fifo_queue::~fifo_queue() {
+    for (segment* next = head_.current; next != nullptr;) {
+        segment& used = *std::exchange(next, next->next);
+        if (head_.taken != tail_.pushed) std::destroy(used.begin(), used.end());
+        if (&used != &start_) store_.give_back(used);
+    }
+}
+
+bool fifo_queue::push(task& work, queue_ticket& ticket) {
+    const sys::lock held(tail_.mutex);
+    if (is_full()) return false;
+    if (tail_.slot == tail_.last) extend();
+    append(work, ticket);
+    return true;
+}
+
+bool fifo_queue::displace(task& work, queue_ticket& ticket, task& victim) {
+    const sys::lock held(tail_.mutex);
+    if (tail_.capacity == 0) return false;
+    if (tail_.slot == tail_.last) extend();
+    if (is_full()) pop(victim);
+    append(work, ticket);
+    return true;
+}
+
+inline bool fifo_queue::is_full() noexcept {
+    if (tail_.pushed - tail_.taken < tail_.capacity) return false;
+    tail_.taken = taken_.load();
+    return tail_.pushed - tail_.taken >= tail_.capacity;
+}
+
+void fifo_queue::extend() {
+    segment& next = store_.take(size());
+    next.first = tail_.pushed;
+    // The head follows this link only after it has read a count that includes a task beyond it.
+    tail_.current->next = &next;
+    tail_.enter(next);
+}
+
+inline void fifo_queue::append(task& work, queue_ticket& ticket) noexcept {
+    ticket = {0, tail_.pushed};
+    issue_ticket(work, ticket);
+    std::construct_at(tail_.slot++, std::move(work));
+    pushed_.store(++tail_.pushed);
+}
+
+bool fifo_queue::pop(task& into) noexcept {
+    const sys::lock held(head_.mutex);
+    if (head_.taken == head_.pushed) head_.pushed = pushed_.load();
+    if (head_.taken == head_.pushed) return false;
+    for (;; ++head_.slot) {
+        if (head_.slot == head_.last) advance();
+        if (*head_.slot) break;
+    }
+    std::construct_at(&into, std::move(*head_.slot++));
+    taken_.store(++head_.taken);
+    return true;
+}
+
+void fifo_queue::advance() noexcept {
+    segment& used = *head_.current;
+    head_.enter(*used.next);
+    if (&used != &start_) store_.give_back(used);
+}
+
+/// Null if no task has been pushed beyond `current`. On the way it recycles the segments whose every task was
+/// withdrawn, which would otherwise pile up behind a head that does not move.
+segment* fifo_queue::segment_after(segment& current) noexcept {
+    const auto has_successor = [&](const segment& one) { return one.first + one.length < head_.pushed; };
+    if (!has_successor(current)) return nullptr;
+    while (current.next->withdrawn == current.next->length && has_successor(*current.next)) {
+        store_.give_back(*std::exchange(current.next, current.next->next));
+    }
+    return current.next;
+}
+
+void fifo_queue::take_out_of_turn(segment& holder, task& slot, task& into) noexcept {
+    into = std::move(slot);
+    ++holder.withdrawn;
+    taken_.store(++head_.taken);
+}
+
+task fifo_queue::withdraw(queue_ticket ticket, const future_state* expected) noexcept {
+    task found;
+    const sys::lock held(head_.mutex);
+    head_.pushed = pushed_.load();
+    if (ticket.number >= head_.pushed) return found;
+    segment* holder = head_.current;
+    while (ticket.number >= holder->first + holder->length) holder = segment_after(*holder);
+    if (ticket.number < holder->first) return found;
+    task& slot = holder->begin()[ticket.number - holder->first];
+    if (slot && task_access::state(slot) == expected) take_out_of_turn(*holder, slot, found);
+    return found;
+}
+
+void fifo_queue::extract_cancelled(std::vector<task>& into) {
+    const sys::lock held(head_.mutex);
+    head_.pushed = pushed_.load();
+    for (segment* holder = head_.current; holder != nullptr; holder = segment_after(*holder)) {
+        for (std::size_t index = 0; index < holder->length && holder->first + index < head_.pushed; ++index) {
+            task& slot = holder->begin()[index];
+            if (is_cancelled(slot)) take_out_of_turn(*holder, slot, into.emplace_back());
+        }
+    }
+}
+
+void fifo_queue::reserve(std::size_t capacity) {
+    if (preallocated_) store_.reserve(capacity);
+}
+
+void fifo_queue::set_capacity(std::size_t capacity) noexcept {
+    if (preallocated_) store_.keep(capacity);
+    const sys::lock held(tail_.mutex);
+    tail_.capacity = capacity;
+    capacity_.store(capacity);
+}
+
+void fifo_queue::inspect(const std::function<void(const task&)>& visit) const {
+    for (segment* holder = head_.current; holder != nullptr; holder = holder->next) {
+        for (const task& slot : *holder) {
+            if (slot) visit(slot);
+        }
+    }
+}
+
+}  // namespace weir::detail

@@ -1,0 +1,55 @@
+// The memory of a FIFO queue.
+#pragma once
+
+#include <weir/detail/sys.hpp>
+#include <weir/task.hpp>
+
+#include <cstddef>
+#include <cstdint>
+
+namespace weir::detail {
+
+/// A header, followed in memory by `length` slots of one cache line each. A slot with no task holds an empty one.
+struct alignas(sys::cache_line) segment {
+    segment* next = nullptr;
+    std::uint64_t first = 0;  ///< the ticket number of its first slot
+    std::size_t length = 0;
+    std::size_t withdrawn = 0;  ///< slots emptied out of turn
+    void* memory = nullptr;
+
+    [[nodiscard]] task* begin() noexcept { return reinterpret_cast<task*>(this + 1); }
+    [[nodiscard]] task* end() noexcept { return begin() + length; }
+};
+
+/// Makes segments, and keeps used ones for reuse until trim().
+class segment_store {
+public:
+    segment_store() = default;
+    segment_store(const segment_store&) = delete;
+    segment_store& operator=(const segment_store&) = delete;
+    ~segment_store();
+
+    /// A segment of empty slots, for a queue that holds `backlog` tasks.
+    segment& take(std::size_t backlog);
+    /// Its slots are empty.
+    void give_back(segment& used) noexcept;
+
+    /// Makes segments until `tasks` fit.
+    void reserve(std::size_t tasks);
+    /// Has trim() keep room for `tasks`.
+    void keep(std::size_t tasks) noexcept;
+    void trim() noexcept;
+
+private:
+    segment& make(std::size_t length);
+    segment* take_spare(std::size_t if_more_slots_than) noexcept;
+
+    sys::mutex mutex_;
+    segment* spares_ = nullptr;
+    // Relaxed throughout: these only decide how much memory is kept.
+    sys::tally<std::size_t> spare_slots_ = 0;
+    sys::tally<std::size_t> all_slots_ = 0;
+    sys::tally<std::size_t> kept_slots_ = 0;
+};
+
+}  // namespace weir::detail

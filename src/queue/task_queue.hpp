@@ -1,0 +1,103 @@
+// What a pool needs from a queue. A queue holds tasks, and knows nothing of threads.
+#pragma once
+
+#include <weir/detail/future_state.hpp>
+#include <weir/detail/sys.hpp>
+#include <weir/queue.hpp>
+#include <weir/task.hpp>
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <limits>
+#include <memory>
+#include <optional>
+#include <vector>
+
+namespace weir::detail {
+
+class error_sink;
+
+/// Every function is safe to call from any thread, and none destroys or runs a task under a lock.
+class task_queue {
+public:
+    static constexpr std::size_t no_bound = std::numeric_limits<std::size_t>::max();
+
+    task_queue(const task_queue&) = delete;
+    task_queue& operator=(const task_queue&) = delete;
+    virtual ~task_queue() = default;
+
+    /// Moves from `work` and fills in `ticket`, unless the queue is full or this throws.
+    virtual bool push(task& work, queue_ticket& ticket) = 0;
+
+    /// The same, but a full queue gives up its least valued task to `victim`. False if that would be `work` itself.
+    virtual bool displace(task& work, queue_ticket& ticket, task& victim) = 0;
+
+    /// Moves the next task into `into`, which is empty.
+    virtual bool pop(task& into) noexcept = 0;
+
+    /// The task with this ticket, if it is still here and its future's state is `expected`.
+    virtual task withdraw(queue_ticket ticket, const future_state* expected) noexcept = 0;
+
+    /// Moves the cancelled tasks to the end of `into`.
+    virtual void extract_cancelled(std::vector<task>& into) = 0;
+
+    /// Takes the memory that a later set_capacity() needs, so that that cannot fail.
+    virtual void reserve(std::size_t /*capacity*/) {}
+    virtual void set_capacity(std::size_t capacity) noexcept { capacity_.store(capacity); }
+
+    /// Gives back the memory that a burst left behind.
+    virtual void trim() noexcept {}
+
+    /// For the simulator's view of a pool whose threads are all stopped: it takes no lock.
+    virtual void inspect(const std::function<void(const task&)>& visit) const = 0;
+
+    /// Whether a push that was refused after taken() returned `mark` is worth trying again.
+    [[nodiscard]] virtual bool has_room(std::uint64_t /*mark*/) const noexcept { return size() < capacity_.load(); }
+
+    // These take no lock. Each count only grows, so the order of the two loads decides which way the answer may err.
+
+    /// If true, the queue was empty at some moment during the call.
+    [[nodiscard]] bool empty() const noexcept {
+        const std::uint64_t taken = taken_.load();
+        return pushed_.load() == taken;
+    }
+
+    /// Never more than the queue held at some moment during the call.
+    [[nodiscard]] std::size_t size() const noexcept {
+        const std::uint64_t pushed = pushed_.load();
+        const std::uint64_t taken = taken_.load();
+        return pushed > taken ? static_cast<std::size_t>(pushed - taken) : 0;
+    }
+
+    [[nodiscard]] std::uint64_t taken() const noexcept { return taken_.load(); }
+
+    /// Pops tasks to the end of `into` until it holds `most`.
+    void drain(std::vector<task>& into, std::size_t most = no_bound);
+
+protected:
+    explicit task_queue(std::size_t capacity) noexcept : capacity_(capacity) {}
+
+    static void issue_ticket(const task& work, queue_ticket ticket) noexcept {
+        if (future_state* state = task_access::state(work)) state->set_ticket(ticket);
+    }
+
+    static bool is_cancelled(const task& work) noexcept {
+        const future_state* state = task_access::state(work);
+        return state != nullptr && state->status() == task_status::cancelled;
+    }
+
+    sys::paired<std::size_t> capacity_;
+    alignas(sys::cache_line) sys::paired<std::uint64_t> pushed_ = 0;
+    alignas(sys::cache_line) sys::paired<std::uint64_t> taken_ = 0;
+};
+
+struct queue_access {
+    /// Throws what a custom queue's maker throws, and std::invalid_argument if that returns null.
+    static std::unique_ptr<task_queue> make(const queue& choice, const error_sink& errors);
+    static void set_capacity(queue& choice, std::optional<std::size_t> capacity) noexcept {
+        choice.capacity_ = capacity;
+    }
+};
+
+}  // namespace weir::detail
