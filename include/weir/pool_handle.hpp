@@ -31,6 +31,7 @@ struct worker_info {
     /// How long it has been in that task. Exact with `measure_timings`, and for the first task after a sleep. Otherwise
     /// the pool reads no clock, and this counts from the first call to pool_handle::workers() that saw the task.
     duration busy_for = {};
+    std::uint64_t serial = 0;  ///< tells that task from the others that this worker runs; 0 if it is in none
 };
 
 /// A copyable view of a pool, safe on any thread. After the pool is gone it gives the last values.
@@ -47,6 +48,8 @@ public:
 
     /// The pool's name, which other pools may share.
     [[nodiscard]] const std::string& name() const;
+    /// A number that no other pool of this process has, or will have.
+    [[nodiscard]] std::uint64_t id() const noexcept;
     /// As thread_pool::state().
     [[nodiscard]] run_state state() const;
     /// As thread_pool::options().

@@ -2,6 +2,8 @@
 
 #include <weir/detail/block.hpp>
 
+#include "task/error_sink.hpp"
+
 namespace weir::detail {
 namespace {
 
@@ -17,6 +19,11 @@ struct task_run::stop_link : block_allocated {
     stop_link(const std::stop_token& from, const std::stop_source& to) : callback(from, forward_stop{to}) {}
     sys::stop_callback<forward_stop> callback;
 };
+
+void task_run::report_to(const error_sink& errors) const noexcept {
+    if (error_ && state_ == nullptr)
+        errors.report(error_kind::task_failed, "a task threw", work_.label_.c_str(), error_);
+}
 
 bool task_run::stop_requested() const noexcept {
     return (state_ != nullptr && state_->stop_requested()) || (thread_.host != nullptr && thread_.host->stopping());

@@ -19,7 +19,7 @@ namespace weir::detail {
 ///
 ///     task_run run(work);
 ///     if (run.start()) run.invoke();
-///     if (run.error() && !run.has_future()) report(run.error());
+///     run.report_to(errors);
 class task_run {
 public:
     explicit task_run(task& work, thread_context& thread = this_thread()) noexcept
@@ -67,6 +67,9 @@ public:
     [[nodiscard]] const future_state* state() const noexcept { return state_; }
     /// What the callable threw; null if it returned or let a cancelled_error escape.
     [[nodiscard]] const std::exception_ptr& error() const noexcept { return error_; }
+
+    /// Reports that exception, unless a future will take it.
+    void report_to(const error_sink& errors) const noexcept;
 
     [[nodiscard]] bool stop_requested() const noexcept;
     [[nodiscard]] std::stop_token stop_token();

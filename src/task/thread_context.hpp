@@ -5,6 +5,7 @@
 #include <weir/detail/future_state.hpp>
 #include <weir/detail/sys.hpp>
 
+#include <cstdint>
 #include <stop_token>
 #include <string_view>
 
@@ -36,6 +37,7 @@ struct thread_context {
     task_run* run = nullptr;         ///< the innermost task on this thread's stack
     context_node* locals = nullptr;  ///< owns a reference
     thread_host* host = nullptr;
+    std::uint64_t pool_id = 0;  ///< of the pool that joins this thread; it stays set while thread-locals are destroyed
     const error_sink* errors = nullptr;     ///< of the executor that this thread is working for
     const error_sink* reporting = nullptr;  ///< whose handler this thread is in
 

@@ -1,0 +1,82 @@
+#include "pool/idle_set.hpp"
+
+#include <utility>
+
+namespace weir::detail {
+
+bool sleeper::sleep_until(sys::time_point deadline) noexcept {
+    std::uint32_t signal = watching;
+    if (signal_.compare_exchange_strong(signal, asleep)) {
+        sys::wait(signal_, asleep, deadline);
+        signal = asleep;
+    }
+    // The signal is cleared before the caller looks at the pool again, so a later nudge is not lost.
+    while (signal != called && !signal_.compare_exchange_strong(signal, watching)) continue;
+    return signal == called;
+}
+
+bool idle_set::try_start_search() noexcept {
+    for (std::uint64_t counts = counts_.load(); counts % one_parked < most_searchers_;) {
+        if (counts_.compare_exchange_strong(counts, counts + one_searcher)) return true;
+    }
+    return false;
+}
+
+void idle_set::park(sleeper& worker, bool was_searching) noexcept {
+    const sys::lock held(mutex_);
+    worker.signal_.store(sleeper::watching);
+    worker.newer_ = nullptr;
+    worker.older_ = std::exchange(newest_, &worker);
+    if (worker.older_ != nullptr) worker.older_->newer_ = &worker;
+    counts_.fetch_add(one_parked - (was_searching ? one_searcher : 0));
+}
+
+void idle_set::unpark(sleeper& worker) noexcept {
+    if (worker.signal_.load() == sleeper::called) return;
+    const sys::lock held(mutex_);
+    if (worker.signal_.load() != sleeper::called) call(worker);
+}
+
+/// With the lock. Returns the word to wake once that is released, or null. The worker may be gone by then.
+const sys::word* idle_set::call(sleeper& worker) noexcept {
+    (worker.newer_ != nullptr ? worker.newer_->older_ : newest_) = worker.older_;
+    if (worker.older_ != nullptr) worker.older_->newer_ = worker.newer_;
+    counts_.fetch_sub(one_parked - (worker.mailbox ? 0 : one_searcher));
+    sys::word* signal = &worker.signal_;
+    return signal->exchange(sleeper::called) == sleeper::asleep ? signal : nullptr;
+}
+
+void idle_set::call_searcher() noexcept {
+    sys::step("wake a worker");
+    const sys::word* to_wake = nullptr;
+    {
+        const sys::lock held(mutex_);
+        if (needs_searcher(counts_.load())) to_wake = call(*newest_);
+    }
+    if (to_wake != nullptr) sys::wake_one(to_wake);
+}
+
+bool idle_set::hand_over(task& work) noexcept {
+    if (parked() == 0) return false;
+    sys::step("wake a worker");
+    const sys::word* to_wake = nullptr;
+    {
+        const sys::lock held(mutex_);
+        if (newest_ == nullptr) return false;
+        newest_->mailbox = std::move(work);
+        to_wake = call(*newest_);
+    }
+    if (to_wake != nullptr) sys::wake_one(to_wake);
+    return true;
+}
+
+void idle_set::nudge_all() noexcept {
+    // The caller has made its change, and a worker that parks after this load will see it.
+    if (parked() == 0) return;
+    const sys::lock held(mutex_);
+    for (sleeper* worker = newest_; worker != nullptr; worker = worker->older_) {
+        if (worker->signal_.exchange(sleeper::nudged) == sleeper::asleep) sys::wake_one(&worker->signal_);
+    }
+}
+
+}  // namespace weir::detail

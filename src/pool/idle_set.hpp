@@ -1,0 +1,86 @@
+// The workers that have no task.
+//
+// A worker that is *searching* will look at the queue again without being woken. One that is *parked* is on a list,
+// newest first, until another thread *calls* it, which makes it a searcher or gives it a task.
+//
+// A submitter pushes and then reads the counts. A worker that stops searching changes the counts and then reads the
+// queue. So either the submitter sees no searcher and calls one, or the last searcher sees the task.
+#pragma once
+
+#include <weir/detail/sys.hpp>
+#include <weir/task.hpp>
+
+#include <cstddef>
+#include <cstdint>
+
+namespace weir::detail {
+
+/// One worker's place in the set.
+class sleeper {
+public:
+    /// For a parked worker. Returns true once it has been called; false after a nudge, at the deadline, or for no
+    /// reason.
+    bool sleep_until(sys::time_point deadline) noexcept;
+    [[nodiscard]] bool disturbed() const noexcept { return signal_.load() != watching; }
+
+    /// Filled by idle_set::hand_over(), for the worker to empty after unpark().
+    task mailbox;
+
+private:
+    friend class idle_set;
+    static constexpr std::uint32_t watching = 0, asleep = 1, nudged = 2, called = 3;
+
+    sys::word signal_ = called;
+    sleeper* newer_ = nullptr;
+    sleeper* older_ = nullptr;
+};
+
+class alignas(sys::cache_line) idle_set {
+public:
+    explicit idle_set(std::size_t most_searchers) noexcept : most_searchers_(most_searchers) {}
+
+    /// After a push, or after the last searcher has seen a task that it will not take.
+    void ensure_searcher() noexcept {
+        if (needs_searcher(counts_.load())) call_searcher();
+    }
+
+    /// Moves `work` to the most recently parked worker, if there is one.
+    bool hand_over(task& work) noexcept;
+
+    /// Has every parked worker check again whether it should be, without losing its place.
+    void nudge_all() noexcept;
+
+    /// False if there are enough searchers.
+    bool try_start_search() noexcept;
+    /// Returns whether this was the last searcher, and others are parked.
+    bool stop_search() noexcept { return needs_searcher(counts_.fetch_sub(one_searcher) - one_searcher); }
+
+    void park(sleeper& worker, bool was_searching) noexcept;
+    /// Afterwards the worker is a searcher, unless its mailbox holds a task.
+    void unpark(sleeper& worker) noexcept;
+
+    [[nodiscard]] std::size_t parked() const noexcept { return static_cast<std::size_t>(counts_.load() / one_parked); }
+
+    /// Calls `function` while no worker can park or be called.
+    template <class F>
+    auto while_frozen(const F& function) {
+        const sys::lock held(mutex_);
+        return function();
+    }
+
+private:
+    static constexpr std::uint64_t one_searcher = 1;
+    static constexpr std::uint64_t one_parked = std::uint64_t{1} << 32U;
+
+    static bool needs_searcher(std::uint64_t counts) noexcept { return counts != 0 && counts % one_parked == 0; }
+
+    void call_searcher() noexcept;
+    const sys::word* call(sleeper& worker) noexcept;
+
+    sys::paired<std::uint64_t> counts_ = 0;
+    const std::size_t most_searchers_;
+    sys::mutex mutex_;
+    sleeper* newest_ = nullptr;
+};
+
+}  // namespace weir::detail

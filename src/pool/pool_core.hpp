@@ -1,0 +1,173 @@
+// The state of one pool, which its thread_pool, its handles and its workers own together.
+#pragma once
+
+#include <weir/detail/event_count.hpp>
+#include <weir/executor_backend.hpp>
+#include <weir/pool_handle.hpp>
+#include <weir/pool_options.hpp>
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <stop_token>
+#include <vector>
+
+#include "pool/control_word.hpp"
+#include "pool/idle_set.hpp"
+#include "pool/pool_limits.hpp"
+#include "pool/registry.hpp"
+#include "pool/roster.hpp"
+#include "pool/settings.hpp"
+#include "pool/task_observer.hpp"
+#include "pool/thread_starter.hpp"
+#include "pool/turnstile.hpp"
+#include "queue/task_queue.hpp"
+#include "task/caught.hpp"
+#include "task/error_sink.hpp"
+
+namespace weir::detail {
+
+/// Each group of functions is in the file that its comment names. The public ones do what thread_pool's do.
+class pool_core final : public executor_backend, public std::enable_shared_from_this<pool_core> {
+public:
+    // pool_core.cpp
+    static std::shared_ptr<pool_core> make(pool_options options);
+    pool_core(const pool_settings& settings, pool_options options);
+
+    void reconfigure(const pool_changes& changes);
+    /// Null unsets it.
+    void set_observer(std::shared_ptr<task_observer> observer) noexcept;
+    [[nodiscard]] pool_settings settings() const noexcept;
+    [[nodiscard]] pool_options options() const { return with_settings(options_, settings()); }
+    [[nodiscard]] pool_stats stats() const noexcept;
+    [[nodiscard]] std::vector<worker_info> workers() { return roster_.describe(name()); }
+    [[nodiscard]] pool_timings timings() const { return roster_.timings(); }
+    [[nodiscard]] control read_control() const noexcept { return control_.load(); }
+    [[nodiscard]] const task_queue& queue() const noexcept { return *queue_; }
+    [[nodiscard]] const std::string& name() const noexcept { return options_.name; }
+    [[nodiscard]] std::uint64_t id() const noexcept { return registration_.id(); }
+    [[nodiscard]] const std::shared_ptr<const error_sink>& errors() const noexcept { return errors_; }
+    [[nodiscard]] std::size_t concurrency() const noexcept override;
+    [[nodiscard]] bool caller_may_help() const noexcept override { return true; }
+
+    /// Whether termination waits for the calling thread: it is or was a worker, or is in the `terminated` hook.
+    [[nodiscard]] bool on_own_thread() const noexcept;
+    /// Throws std::logic_error in the child of a fork().
+    void require_own_process() const {
+        if (registration_.inherited()) throw_inherited();
+    }
+
+    // admission.cpp
+    void execute(task work, const task_options& options) override;
+    bool try_execute(task& work, const task_options& options) override;
+    [[nodiscard]] rejected_error refusal() const override;
+
+    // staffing.cpp
+    bool prestart_core_thread();
+
+    // backlog.cpp
+    bool remove(future_state& state);
+    std::size_t purge_cancelled();
+    std::vector<task> drain_queue();
+
+    // lifecycle.cpp
+    void shutdown();
+    std::vector<task> shutdown_now();
+    bool await_termination(sys::time_point deadline);
+    void close();
+    void detach();
+    bool wait_idle(sys::time_point deadline);
+    /// What the thread_pool's destructor does.
+    void disown() noexcept;
+
+private:
+    friend class worker;
+
+    enum class admission : std::uint8_t { accepted, saturated, shut_down, no_thread };
+    enum class start : std::uint8_t { done, not_allowed, failed };
+    enum class bound : std::uint8_t { one, core, before_queueing, max };
+
+    // pool_core.cpp
+    [[nodiscard]] pool_limits limits() const noexcept { return {limits_.load()}; }
+    [[nodiscard]] std::shared_ptr<task_observer> observer() const noexcept;
+    void warn_if_max_is_unreachable(const pool_settings& settings) noexcept;
+    [[noreturn]] void throw_inherited() const;
+
+    template <class Hook, class... Arguments>
+    void call_hook(const Hook& hook, const char* event, const char* label, const Arguments&... arguments) const {
+        if (!hook) return;
+        if (const auto error = caught([&] { hook(arguments...); }))
+            errors_->report(error_kind::hook_failed, event, label, error);
+    }
+
+    // admission.cpp
+    void note_submission(task& work);
+    admission admit(task& work);
+    bool hand_to_idle_worker(task& work) noexcept;
+    admission look_again(task& work, queue_ticket ticket, const future_state* state, bound wanted);
+    bool take_back(task& work, queue_ticket ticket, const future_state* state);
+    [[nodiscard]] rejected_error rejection(admission outcome) const;
+
+    // overload.cpp
+    void handle_refusal(task& work, admission outcome);
+    void run_on_caller(task& work);
+    admission displace_oldest(task& work);
+    admission block_until_admitted(task& work, admission outcome, sys::time_point deadline);
+    bool await_room(admission outcome, std::uint64_t taken, sys::time_point deadline);
+    void drop(task& work, admission why) noexcept;
+
+    // staffing.cpp
+    start start_worker(task& first, bound limit);
+    start start_idle_worker(bound limit);
+    bool reserve_worker(bound limit, bool brings_task) noexcept;
+    static std::size_t size_of(bound limit, pool_limits sizes) noexcept;
+    bool launch_worker(task& first);
+    void release_reservation();
+    void give_up_place(task& first);
+    bool try_retire(control seen) noexcept;
+    void drop_stranded();
+
+    // backlog.cpp
+    void after_withdrawal();
+
+    // lifecycle.cpp
+    void enter(run_state next) noexcept;
+    void try_terminate();
+    void refuse_own_thread(const char* call) const;
+
+    // Read for every task, and rarely written.
+    atomic_control control_;
+    sys::paired<std::uint64_t> limits_;
+    const bool hands_off_;
+    const bool ignores_priority_;
+    const pool_options options_;
+    const std::shared_ptr<const error_sink> errors_;
+    const std::unique_ptr<task_queue> queue_;
+    registration registration_;
+    event_count room_;  // for blocked submitters: a refused task might be admitted now
+
+    idle_set idle_;
+
+    // Relaxed wherever they are used: each is only a number.
+    alignas(sys::cache_line) sys::tally<std::uint64_t> submitted_ = 0;
+    sys::tally<std::uint64_t> rejected_ = 0;
+    sys::tally<std::uint64_t> ran_on_caller_ = 0;
+    sys::tally<std::uint64_t> dropped_ = 0;
+    turnstile blocked_;
+
+    alignas(sys::cache_line) event_count calm_;  // the pool might be idle or terminated now
+    sys::atomic<duration::rep> keep_alive_;
+    std::stop_source stop_;
+    thread_starter starter_;
+    roster roster_;
+    sys::tally<bool> warned_of_max_ = false;
+    sys::tally<bool> warned_of_priority_ = false;
+    sys::tally<bool> detached_ = false;
+    std::shared_ptr<pool_core> leaked_;
+
+    mutable sys::mutex settings_mutex_;  // guards the rest
+    pool_settings settings_;
+    std::shared_ptr<task_observer> observer_;
+};
+
+}  // namespace weir::detail

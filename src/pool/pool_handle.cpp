@@ -1,0 +1,54 @@
+#include <weir/pool_handle.hpp>
+
+#include "pool/pool_core.hpp"
+
+namespace weir {
+
+detail::pool_core& detail::core_of(const pool_handle& pool) {
+    pool.core_->require_own_process();
+    return *pool.core_;
+}
+
+pool_handle::pool_handle(const thread_pool& pool) : core_(detail::core_of(pool).shared_from_this()) {}
+
+const std::string& pool_handle::name() const {
+    return core_->name();
+}
+
+std::uint64_t pool_handle::id() const noexcept {
+    return core_->id();
+}
+
+run_state pool_handle::state() const {
+    return detail::core_of(*this).read_control().state();
+}
+
+pool_options pool_handle::options() const {
+    return detail::core_of(*this).options();
+}
+
+pool_stats pool_handle::stats() const {
+    return detail::core_of(*this).stats();
+}
+
+std::vector<worker_info> pool_handle::workers() const {
+    return detail::core_of(*this).workers();
+}
+
+pool_timings pool_handle::timings() const {
+    return detail::core_of(*this).timings();
+}
+
+void pool_handle::reconfigure(const pool_changes& changes) const {
+    detail::core_of(*this).reconfigure(changes);
+}
+
+std::vector<pool_handle> live_pools() {
+    std::vector<pool_handle> pools;
+    for (auto& core : detail::registration::all()) {
+        if (core->read_control().state() != run_state::terminated) pools.push_back(pool_handle(std::move(core)));
+    }
+    return pools;
+}
+
+}  // namespace weir

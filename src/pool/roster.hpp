@@ -1,0 +1,65 @@
+#pragma once
+
+#include <weir/detail/sys.hpp>
+#include <weir/pool_handle.hpp>
+#include <weir/thread.hpp>
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "pool/worker_record.hpp"
+
+namespace weir::detail {
+
+/// A pool's threads, from just before each starts until after its last hook. A thread that leaves joins the one that
+/// left before it, so joining the last one joins them all.
+class roster {
+public:
+    roster() = default;
+    roster(const roster&) = delete;
+    roster& operator=(const roster&) = delete;
+    ~roster();
+
+    worker_record& enrol(std::size_t index);
+    /// After a thread has started, with the pool's worker count.
+    void note_started(std::size_t workers) noexcept;
+    /// For a thread that did not start.
+    void strike_off(worker_record& record) noexcept;
+    /// Returns the thread that the caller must join.
+    [[nodiscard]] thread leave(worker_record& record, thread own) noexcept;
+
+    /// Calls `function` while the roster is empty and nobody can enrol. False if it is not empty.
+    template <class F>
+    bool if_empty(const F& function) {
+        const sys::lock held(mutex_);
+        return enrolled_ == 0 && function();
+    }
+
+    /// Once nobody can enrol again. Every caller returns only after the last thread has ended.
+    void join_all();
+
+    // These take no lock that a submitter or worker uses.
+    void add_counters_to(pool_stats& stats) const noexcept;
+    [[nodiscard]] std::vector<worker_info> describe(const std::string& pool_name);
+    [[nodiscard]] pool_timings timings() const;
+
+private:
+    void vacate(worker_record& record) noexcept;
+    // Acquire pairs with the release in enrol().
+    [[nodiscard]] worker_record* newest() const noexcept { return newest_.load(std::memory_order_acquire); }
+
+    sys::tally<worker_record*> newest_ = nullptr;
+    sys::tally<std::size_t> largest_ = 0;
+
+    sys::mutex mutex_;
+    worker_record* vacant_ = nullptr;
+    std::size_t enrolled_ = 0;
+    std::size_t started_ = 0;
+    thread last_to_leave_;
+
+    sys::mutex joiners_;
+    sys::mutex describers_;
+};
+
+}  // namespace weir::detail

@@ -1,0 +1,219 @@
+#include "pool/worker.hpp"
+
+#include <chrono>
+#include <utility>
+
+namespace weir::detail {
+namespace {
+
+constexpr std::chrono::microseconds search_limit(20);
+
+/// A worker that keeps up with a stream of tasks would take the submitter's cache lines away after every push. Looking
+/// this rarely lets them arrive in batches.
+constexpr std::chrono::nanoseconds stream_interval(2000);
+
+}  // namespace
+
+worker::worker(std::shared_ptr<pool_core> pool, task& first)
+    : owner_(std::move(pool)),
+      pool_(*owner_),
+      queue_(*pool_.queue_),
+      info_(pool_.starter_.next_thread()),
+      record_(pool_.roster_.enrol(info_.index)),
+      has_task_hooks_(pool_.options_.hooks.before_task || pool_.options_.hooks.after_task),
+      first_(&first) {}
+
+void worker::started(thread handle) noexcept {
+    handle_ = std::move(handle);
+    sleeper_.mailbox = std::move(*std::exchange(first_, nullptr));
+    pool_.roster_.note_started(pool_.control_.load().workers());
+}
+
+void worker::run() {
+    thread_ = &this_thread();
+    thread_->host = this;
+    thread_->errors = pool_.errors_.get();
+    thread_->pool_id = pool_.id();
+    record_.os_id.store(sys::thread_id());
+    try {
+        pool_.call_hook(pool_.options_.hooks.thread_start, "the thread_start hook threw", "", info_);
+        work();
+    } catch (...) {
+        // A task or hook has ended this thread, with pthread_exit() or the like.
+        if (doing_.serial != 0) add_own(record_.completed);
+        record_.show_idle();
+        if (!pool_.launch_worker(sleeper_.mailbox)) pool_.give_up_place(sleeper_.mailbox);
+        leave();
+        throw;
+    }
+    leave();
+}
+
+/// Returns once this worker's place in the count has been given up or handed on.
+void worker::work() {
+    for (task current = std::move(sleeper_.mailbox); current || next_task(current);) {
+        const bool unhandled = run_task(current);
+        doing_.serial = 0;
+        record_.show_idle();
+        if (unhandled && pool_.options_.replace_worker_on_error && hand_place_on()) return;
+    }
+}
+
+/// False once this worker has retired.
+bool worker::next_task(task& into) {
+    idle_since_ = sys::never;
+    for (;;) {
+        sys::step("read the control word");
+        if (const control seen = pool_.control_.load(); should_leave(seen)) {
+            stop_searching();
+            if (pool_.try_retire(seen)) return false;
+        } else if (take_queued(into)) {
+            return true;
+        } else if (!search()) {
+            park();
+            into = std::move(sleeper_.mailbox);
+            if (into) return true;
+            searching_ = true;
+        }
+    }
+}
+
+inline bool worker::should_leave(control seen) const noexcept {
+    if (seen.stopped() || seen.workers() > pool_.limits().max()) return true;
+    if (seen.running() && (idle_since_ == sys::never || sys::now() < expiry(seen))) return false;
+    return queue_.empty();
+}
+
+sys::time_point worker::expiry(control seen) const noexcept {
+    if (!pool_.limits().may_time_out(seen)) return sys::never;
+    return deadline_after(idle_since_, std::chrono::nanoseconds(pool_.keep_alive_.load()));
+}
+
+inline bool worker::take_queued(task& into) noexcept {
+    if (pool_.hands_off_) return false;
+    sys::step("take a task");
+    if (!queue_.pop(into)) return false;
+    stop_searching();
+    pool_.room_.notify();
+    return true;
+}
+
+/// Submitters find only parked workers, so in these pools a worker does its spinning parked.
+bool worker::waits_for_hand_over() const noexcept {
+    return pool_.hands_off_ || pool_.limits().threads_first();
+}
+
+/// Returns whether the queue is worth another look.
+bool worker::search() noexcept {
+    if (waits_for_hand_over()) return false;
+    if (!searching_ && !pool_.idle_.try_start_search()) return false;
+    searching_ = true;
+    const bool streaming = tasks_begun_ - std::exchange(tasks_at_last_search_, tasks_begun_) > 1;
+    const sys::spin_plan plan = {search_limit, streaming ? stream_interval : std::chrono::nanoseconds()};
+    return sys::spin_until([this] { return !queue_.empty(); }, plan, spins_);
+}
+
+/// Submitters woke nobody while this worker searched, so it passes the search on if they have queued more.
+inline void worker::stop_searching() noexcept {
+    if (!std::exchange(searching_, false)) return;
+    if (pool_.idle_.stop_search() && !queue_.empty()) pool_.idle_.ensure_searcher();
+}
+
+/// Returns with a task in the mailbox, or else as a searcher.
+void worker::park() {
+    queue_.trim();
+    sys::step("park");
+    pool_.idle_.park(sleeper_, std::exchange(searching_, false));
+    if (pool_.hands_off_) pool_.room_.notify();
+    pool_.calm_.notify();
+
+    const bool called_soon = waits_for_hand_over() && queue_.empty() &&
+                             sys::spin_until([this] { return sleeper_.disturbed(); }, {search_limit, {}}, spins_);
+    for (bool called = called_soon && sleeper_.sleep_until(sys::never); !called;) {
+        if (idle_since_ == sys::never) idle_since_ = sys::now();
+        const control seen = pool_.control_.load();
+        if (!queue_.empty() || !seen.running() || should_leave(seen)) break;
+        rested_ = true;
+        called = sleeper_.sleep_until(expiry(seen));
+    }
+    pool_.idle_.unpark(sleeper_);
+}
+
+/// Returns whether the task threw with no future to take the exception.
+inline bool worker::run_task(task& work) {
+    // The clock is read anyway after a sleep, which costs far more, so that a lone stuck task has an exact age.
+    const pool_limits limits = pool_.limits();
+    const bool timed = std::exchange(rested_, false) || limits.reads_clock();
+    doing_ = {++tasks_begun_, task_access::label(work).c_str(), timed ? sys::now() : sys::never};
+    record_.show(doing_);
+
+    sys::step("run the task");
+    task_run run(work, *thread_);
+    if (run.start()) {
+        has_task_hooks_ ? invoke_with_hooks(run, work) : run.invoke();
+        if (pool_.limits().reads_clock()) record_times(work, pool_.limits());
+    } else if (run.expired()) {
+        pool_.dropped_.fetch_add(1, std::memory_order_relaxed);
+        return false;
+    }
+    add_own(record_.completed);
+    if (!run.error()) return false;
+    add_own(record_.failed);
+    run.report_to(*pool_.errors_);
+    return !run.has_future();
+}
+
+void worker::invoke_with_hooks(task_run& run, const task& work) {
+    const pool_hooks& hooks = pool_.options_.hooks;
+    const task_info about = {doing_.label, task_access::priority(work)};
+    pool_.call_hook(hooks.before_task, "the before_task hook threw", about.label, about);
+    run.invoke();
+    pool_.call_hook(hooks.after_task, "the after_task hook threw", about.label, about, run.error());
+}
+
+void worker::record_times(task& work, pool_limits limits) noexcept {
+    const sys::time_point ended = sys::now();
+    if (limits.measures_timings() && doing_.since != sys::never) {
+        record_.record_timings(task_access::submitted_at(work), doing_.since, ended);
+    }
+    if (!limits.observed()) return;
+    if (const auto observer = pool_.observer())
+        observer->on_task({info_, record_.os_id.load(), doing_.label, doing_.since, ended});
+}
+
+void worker::run_awaited(future_state& awaited) {
+    // After shutdown_now() a queued task is that caller's to hand back.
+    if (!pool_.options_.run_awaited_in_place || stopping()) return;
+    task found = queue_.withdraw(awaited.ticket(), &awaited);
+    if (!found) return;
+    pool_.after_withdrawal();
+    const activity waiter = doing_;
+    run_task(found);
+    doing_ = waiter;
+    record_.show(waiter);
+}
+
+/// To a fresh thread. If none is needed or none will start, this one goes on.
+bool worker::hand_place_on() {
+    idle_since_ = sys::never;
+    return !should_leave(pool_.control_.load()) && pool_.launch_worker(sleeper_.mailbox);
+}
+
+void worker::leave() {
+    pool_.call_hook(pool_.options_.hooks.thread_exit, "the thread_exit hook threw", "", info_);
+    thread_->host = nullptr;
+    thread_->errors = nullptr;
+    thread predecessor = pool_.roster_.leave(record_, std::move(handle_));
+    pool_.try_terminate();
+    if (predecessor.joinable()) predecessor.join();
+}
+
+void worker::never_ran() noexcept {
+    pool_.errors_->report(error_kind::thread_start_failed,
+                          "the thread factory's thread ended without calling the body");
+    handle_ = {};
+    static_cast<void>(pool_.roster_.leave(record_, {}));
+    pool_.give_up_place(sleeper_.mailbox);
+}
+
+}  // namespace weir::detail

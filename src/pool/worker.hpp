@@ -1,0 +1,70 @@
+// One thread of a pool. All workers are alike: each decides, whenever it goes for a task, whether it is still needed.
+#pragma once
+
+#include <weir/task.hpp>
+#include <weir/thread.hpp>
+
+#include <memory>
+
+#include "pool/pool_core.hpp"
+#include "task/task_run.hpp"
+#include "task/thread_context.hpp"
+
+namespace weir::detail {
+
+class worker final : public thread_role, private thread_host {
+public:
+    /// Enrols in the pool's roster. It takes `first`, which may be empty, only once its thread has started.
+    worker(std::shared_ptr<pool_core> pool, task& first);
+
+    [[nodiscard]] const thread_info& info() const noexcept { return info_; }
+    [[nodiscard]] worker_record& record() const noexcept { return record_; }
+
+private:
+    void started(thread handle) noexcept override;
+    void run() override;
+    void never_ran() noexcept override;
+
+    [[nodiscard]] bool stopping() const noexcept override { return pool_.control_.load().stopped(); }
+    [[nodiscard]] std::stop_token stop_token() const noexcept override { return pool_.stop_.get_token(); }
+    [[nodiscard]] std::string_view name() const noexcept override { return info_.name; }
+    void run_awaited(future_state& awaited) override;
+
+    void work();
+    bool next_task(task& into);
+    [[nodiscard]] bool should_leave(control seen) const noexcept;
+    [[nodiscard]] sys::time_point expiry(control seen) const noexcept;
+    [[nodiscard]] bool waits_for_hand_over() const noexcept;
+    bool take_queued(task& into) noexcept;
+    bool search() noexcept;
+    void stop_searching() noexcept;
+    void park();
+
+    bool run_task(task& work);
+    void invoke_with_hooks(task_run& run, const task& work);
+    void record_times(task& work, pool_limits limits) noexcept;
+
+    bool hand_place_on();
+    void leave();
+
+    const std::shared_ptr<pool_core> owner_;
+    pool_core& pool_;
+    task_queue& queue_;
+    const thread_info info_;
+    worker_record& record_;
+    const bool has_task_hooks_;
+    task* first_;
+    thread handle_;
+    thread_context* thread_ = nullptr;
+
+    activity doing_;
+    std::uint64_t tasks_begun_ = 0;
+    std::uint64_t tasks_at_last_search_ = 0;
+    bool searching_ = false;
+    bool rested_ = true;
+    sys::time_point idle_since_ = sys::never;
+    sys::spin_history spins_;
+    alignas(sys::cache_line) sleeper sleeper_;
+};
+
+}  // namespace weir::detail

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <weir/detail/sys.hpp>
+#include <weir/pool_handle.hpp>
+
+#include <cstddef>
+#include <cstdint>
+
+#include "pool/timing_recorder.hpp"
+
+namespace weir::detail {
+
+/// What a worker is running.
+struct activity {
+    std::uint64_t serial = 0;  ///< 0: nothing
+    const char* label = "";
+    sys::time_point since = sys::never;  ///< never: the clock was not read
+};
+
+/// What one worker publishes, with plain stores to a cache line of its own. The record outlives the worker and passes
+/// to a later one, so its counters only grow and readers need no lock.
+class alignas(sys::cache_line) worker_record {
+public:
+    worker_record() = default;
+    worker_record(const worker_record&) = delete;
+    worker_record& operator=(const worker_record&) = delete;
+    ~worker_record();
+
+    // For the worker. Each release pairs with an acquire in current().
+    void show(const activity& now) noexcept {
+        label_.store(now.label, std::memory_order_release);
+        since_.store(now.since.time_since_epoch().count(), std::memory_order_release);
+        serial_.store(now.serial, std::memory_order_release);
+    }
+    void show_idle() noexcept { serial_.store(0, std::memory_order_release); }
+    /// `submitted` may be never.
+    void record_timings(sys::time_point submitted, sys::time_point started, sys::time_point ended) noexcept;
+
+    // For any thread.
+    [[nodiscard]] activity current() const noexcept;
+    [[nodiscard]] bool busy() const noexcept { return serial_.load(std::memory_order_relaxed) != 0; }
+    void add_timings_to(pool_timings& total) const;
+
+    sys::tally<std::uint64_t> completed = 0;
+    sys::tally<std::uint64_t> failed = 0;
+    sys::tally<std::size_t> index = 0;  ///< of the worker that has it; 0 if none does
+    sys::tally<std::int64_t> os_id = 0;
+
+private:
+    friend class roster;
+    struct timings {
+        timing_recorder queue_wait;
+        timing_recorder run_time;
+    };
+
+    sys::tally<std::uint64_t> serial_ = 0;
+    sys::tally<const char*> label_ = "";
+    sys::tally<sys::time_point::rep> since_ = 0;
+    sys::tally<timings*> timings_ = nullptr;
+
+    // The roster's.
+    worker_record* older_ = nullptr;
+    worker_record* next_vacant_ = nullptr;
+    std::size_t sighted_index_ = 0;
+    activity sighted_;
+};
+
+}  // namespace weir::detail
