@@ -1,0 +1,195 @@
+// The seam's primitives in the simulator's build. native.hpp gives the contract of each.
+#pragma once
+
+#include <weir/detail/sys/engine.hpp>
+#include <weir/detail/sys/simulated_atomic.hpp>
+#include <weir/detail/sys/vocabulary.hpp>
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <new>
+#include <optional>
+#include <stop_token>
+#include <type_traits>
+#include <utility>
+
+namespace weir::detail::sys {
+
+using engine::site;
+
+bool enabled(safeguard which) noexcept;
+
+template <class T>
+using atomic = engine::basic_atomic<T, engine::role::protocol>;
+
+template <class T>
+using paired = engine::basic_atomic<T, engine::role::paired>;
+
+template <class T>
+using tally = engine::basic_atomic<T, engine::role::tally>;
+
+template <class T, T LowField>
+class packed : public paired<T> {
+public:
+    using paired<T>::paired;
+
+    bool compare_exchange_strong(T& expected, T desired, std::memory_order how = std::memory_order_seq_cst,
+                                 site where = site::current()) noexcept {
+        const T checked = checked_bits(static_cast<T>(expected ^ desired));
+        const auto matches = [&](T value) { return ((value ^ expected) & checked) == 0; };
+        const T old = this->modify(engine::op::compare_exchange, how, where, [&](T value) {
+            return matches(value) ? static_cast<T>((value & ~checked) | (desired & checked)) : value;
+        });
+        if (matches(old)) return true;
+        expected = old;
+        return false;
+    }
+
+    bool compare_exchange_weak(T& expected, T desired, std::memory_order how = std::memory_order_seq_cst,
+                               site where = site::current()) noexcept {
+        return compare_exchange_strong(expected, desired, how, where);
+    }
+
+private:
+    // As two variables, a compare-and-swap sees only the one that it changes.
+    static T checked_bits(T changing) noexcept {
+        constexpr T high_field = static_cast<T>(~LowField);
+        if (enabled(safeguard::shared_control_word)) return LowField | high_field;
+        return static_cast<T>(((changing & LowField) != 0 ? LowField : 0) |
+                              ((changing & high_field) != 0 ? high_field : 0));
+    }
+};
+
+using word = atomic<std::uint32_t>;
+
+inline bool wait(const word& value, std::uint32_t expected, time_point deadline = never,
+                 site where = site::current()) noexcept {
+    engine::reach(engine::op::wait, &value, engine::author::weir, where);
+    return peek(value) != expected || engine::sleep(&value, deadline, where, &peek(value), expected);
+}
+
+inline void wake_one(const word* value, site where = site::current()) noexcept {
+    engine::wake(engine::op::wake_one, value, engine::author::weir, where);
+}
+
+inline void wake_all(const word* value, site where = site::current()) noexcept {
+    engine::wake(engine::op::wake_all, value, engine::author::weir, where);
+}
+
+class mutex {
+public:
+    void lock(site where = site::current()) noexcept { engine::lock(holder_, engine::author::weir, where); }
+    bool try_lock(site where = site::current()) noexcept {
+        return engine::try_lock(holder_, engine::author::weir, where);
+    }
+    void unlock(site where = site::current()) noexcept { engine::unlock(holder_, where); }
+
+private:
+    engine::lock_word holder_ = 0;
+};
+
+class [[nodiscard]] lock {
+public:
+    explicit lock(mutex& held, site where = site::current()) noexcept : held_(held), where_(where) {
+        held_.lock(where);
+    }
+    lock(const lock&) = delete;
+    lock& operator=(const lock&) = delete;
+    ~lock() { held_.unlock(where_); }
+
+private:
+    mutex& held_;
+    site where_;
+};
+
+time_point now() noexcept;
+
+/// One look stands for the whole spin: only the last look of a real one decides anything.
+template <class Predicate>
+bool spin_until(const Predicate& done, spin_plan /*plan*/, spin_history& /*history*/, site where = site::current()) {
+    return engine::spin_looks(where) && done();
+}
+
+template <class T, bool PerThread>
+inline constexpr engine::variable variable_of = {
+    .make = []() -> void* { return new T{}; },
+    .destroy = [](void* value) { delete static_cast<T*>(value); },
+    .per_thread = PerThread,
+};
+
+template <class T>
+T& per_thread() noexcept {
+    return *static_cast<T*>(engine::instance_of(variable_of<T, true>));
+}
+
+template <class T>
+T& per_process() noexcept {
+    return *static_cast<T*>(engine::instance_of(variable_of<T, false>));
+}
+
+[[nodiscard]] inline void* allocate_block(std::size_t size) {
+    return ::operator new(size);
+}
+
+inline void free_block(void* block, std::size_t /*size*/) noexcept {
+    ::operator delete(block);
+}
+
+inline void request_stop(std::stop_source& source, site where = site::current()) noexcept {
+    engine::reach(engine::op::request_stop, &source, engine::author::weir, where);
+    source.request_stop();
+}
+
+/// std::stop_callback's destructor waits for a callback that another thread is running, but takes all simulated
+/// threads for one. This one does the waiting itself.
+template <class Callback>
+class [[nodiscard]] stop_callback {
+public:
+    template <class From>
+    explicit stop_callback(const std::stop_token& token, From&& callback, site where = site::current())
+        : callback_(std::forward<From>(callback)), where_(where) {
+        engine::reach(engine::op::watch_stop, this, engine::author::weir, where_);
+        registered_.emplace(token, trampoline{this});
+    }
+
+    stop_callback(const stop_callback&) = delete;
+    stop_callback& operator=(const stop_callback&) = delete;
+
+    ~stop_callback() {
+        engine::reach(engine::op::watch_stop, this, engine::author::weir, where_);
+        while (call_ != nullptr && call_->thread != engine::current_thread()) engine::sleep(this, never, where_);
+        if (call_ != nullptr) call_->destroyed = true;
+    }
+
+private:
+    struct call {
+        std::size_t thread;
+        bool destroyed;
+    };
+
+    struct trampoline {
+        stop_callback* owner;
+
+        void operator()() const {
+            stop_callback* const self = owner;  // the callback may destroy this object along with its owner
+            call current{.thread = engine::current_thread(), .destroyed = false};
+            self->call_ = &current;
+            std::move(self->callback_)();
+            if (current.destroyed) return;
+            self->call_ = nullptr;
+            engine::wake_at_once(self);
+        }
+    };
+
+    Callback callback_;
+    site where_;
+    call* call_ = nullptr;
+    std::optional<std::stop_callback<trampoline>> registered_;
+};
+
+inline void step(const char* name, site where = site::current()) noexcept {
+    engine::name_step(name, where);
+}
+
+}  // namespace weir::detail::sys
