@@ -46,12 +46,9 @@ struct options {
     std::uint64_t seed = 1;
     sim::timeouts timeouts = sim::timeouts::any_step;
     bool spurious_wakeups = false;       ///< a wait may return, and a spin in weir give up, for no reason
-    bool failing_thread_starts = false;  ///< starting a thread may throw std::system_error
+    bool failing_thread_starts = false;  ///< a pool or scheduler may be unable to start a thread
     sim::safeguards safeguards = {};
     bool keep_going = false;  ///< count every failing schedule, where the default stops at the first
-    /// Lets an exhaustive search skip schedules that only reorder independent steps, which is often 10 times faster.
-    /// It is complete only if the threads share data through weir and the simulator's types alone.
-    bool skip_equivalent = false;
     std::size_t max_steps = 20'000;  ///< a longer run fails as `never_ends`; at most 10,000,000
     /// A thread that takes no step for this much real time fails as `stuck`.
     std::chrono::milliseconds patience = std::chrono::seconds(2);

@@ -4,8 +4,8 @@
 #include <weir/detail/sys/engine.hpp>
 
 #include <chrono>
+#include <concepts>
 #include <condition_variable>
-#include <cstdint>
 #include <mutex>
 #include <source_location>
 #include <utility>

@@ -95,7 +95,7 @@ public:
     /// Every thread started so far, indexed by step::thread.
     [[nodiscard]] std::vector<thread_view> threads() const;
 
-    /// The run's live pools, oldest first. They can still be read after a failure.
+    /// The run's live pools, oldest first. They can still be read after a failure, unless a thread crashed or stuck.
     [[nodiscard]] std::vector<pool_view> pools() const;
 
     /// The virtual time since the run began.

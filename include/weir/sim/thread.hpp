@@ -25,7 +25,7 @@ class thread {
 public:
     thread() noexcept = default;
 
-    /// Throws std::system_error if options::failing_thread_starts makes the start fail, and outside a run.
+    /// Throws std::system_error outside a run.
     template <std::invocable F>
     explicit thread(F&& function, std::source_location where = std::source_location::current())
         : thread(std::string(), std::forward<F>(function), where) {}
@@ -37,7 +37,7 @@ public:
         using callable = std::decay_t<F>;
         auto owned = std::make_unique<callable>(std::forward<F>(function));
         const auto entry = [](void* erased) { (*std::unique_ptr<callable>(static_cast<callable*>(erased)))(); };
-        index_ = detail::engine::start_thread(entry, owned.get(), std::move(name), where);
+        index_ = detail::engine::start_thread(entry, owned.get(), std::move(name), detail::engine::author::user, where);
         static_cast<void>(owned.release());  // NOLINT(bugprone-unused-return-value): the new thread owns it
     }
 
@@ -52,7 +52,7 @@ public:
     void detach();
 
 private:
-    std::size_t release();
+    [[nodiscard]] std::size_t joinable_index() const;
 
     std::optional<std::size_t> index_;
     std::source_location started_at_;

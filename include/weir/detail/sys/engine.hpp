@@ -50,8 +50,8 @@ inline constexpr std::uint64_t unprintable = std::uint64_t{1} << 63U;
 /// Notes the value that the operation just reached has read or left.
 void observe(std::uint64_t value, bool changed) noexcept;
 
-/// Notes an operation at which threads are never switched.
-void touch(const void* object, bool writes, site where) noexcept;
+/// An operation at which threads are never switched. It fails the run if `object` has been freed.
+void touch(const void* object, site where) noexcept;
 
 void fail_weak_order(site where) noexcept;
 
@@ -64,10 +64,15 @@ bool try_lock(lock_word& holder, author by, site where) noexcept;
 /// Never switches: until its next operation, the caller does nothing that another thread may see.
 void unlock(lock_word& holder, site where) noexcept;
 
-/// Sleeps until a wake on `object`; false if the deadline came first. `watched` is the value whose change from
-/// `expected` should have led to a wake, if there is one.
-bool sleep(const void* object, sys::time_point deadline, site where, const std::uint32_t* watched = nullptr,
-           std::uint32_t expected = 0) noexcept;
+/// A value whose change should lead to a wake, which tells a lost wake-up from a deadlock.
+struct watched {
+    const void* value = nullptr;
+    const void* expected = nullptr;
+    std::size_t size = 0;
+};
+
+/// Sleeps until a wake on `object`; false if the deadline came first. With no object, only the deadline ends it.
+bool sleep(const void* object, sys::time_point deadline, site where, watched condition = {}) noexcept;
 
 /// `what` is op::wake_one or op::wake_all. Returns whether any thread woke.
 bool wake(op what, const void* object, author by, site where) noexcept;
@@ -78,11 +83,11 @@ void wake_at_once(const void* object) noexcept;
 /// Whether a spin looks at all.
 bool spin_looks(site where) noexcept;
 
-void name_step(const char* name, site where) noexcept;
+void name_step(const char* name, author by, site where) noexcept;
 
 /// Returns the new thread's index. Throws std::system_error.
-std::size_t start_thread(void (*entry)(void*), void* argument, std::string name, site where);
-void join(std::size_t thread, site where);
+std::size_t start_thread(void (*entry)(void*), void* argument, std::string name, author by, site where);
+void join(std::size_t thread, author by, site where);
 std::size_t current_thread() noexcept;
 
 sys::time_point now() noexcept;

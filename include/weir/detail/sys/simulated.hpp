@@ -66,7 +66,7 @@ using word = atomic<std::uint32_t>;
 inline bool wait(const word& value, std::uint32_t expected, time_point deadline = never,
                  site where = site::current()) noexcept {
     engine::reach(engine::op::wait, &value, engine::author::weir, where);
-    return peek(value) != expected || engine::sleep(&value, deadline, where, &peek(value), expected);
+    return peek(value) != expected || engine::sleep(&value, deadline, where, {&peek(value), &expected, sizeof expected});
 }
 
 inline void wake_one(const word* value, site where = site::current()) noexcept {
@@ -189,7 +189,7 @@ private:
 };
 
 inline void step(const char* name, site where = site::current()) noexcept {
-    engine::name_step(name, where);
+    engine::name_step(name, engine::author::weir, where);
 }
 
 }  // namespace weir::detail::sys

@@ -101,7 +101,7 @@ public:
     }
 
     void wait(T old, order how = seq_cst, site where = site::current()) const noexcept {
-        while (same(load(how, where), old)) sleep(this, sys::never, where);
+        while (same(load(how, where), old)) sleep(this, sys::never, where, {&value_, &old, sizeof(T)});
     }
 
     void notify_one(site where = site::current()) noexcept { wake(op::wake_one, this, by, where); }
@@ -144,7 +144,7 @@ protected:
 private:
     void enter(op what, order how, site where) const noexcept {
         if constexpr (Role == role::tally) {
-            touch(this, what != op::load, where);
+            touch(this, where);
         } else {
             reach(what, this, by, where);
             if (Role == role::paired && how != seq_cst) fail_weak_order(where);

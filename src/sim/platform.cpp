@@ -1,0 +1,83 @@
+// The operating system, as a simulated run sees it. It is the same on every machine, so that a schedule is too.
+#include "sys/platform.hpp"
+
+#include "sim/run.hpp"
+
+namespace weir::detail::sys {
+namespace {
+
+class simulated_joinable final : public joinable {
+public:
+    simulated_joinable(void (*entry)(void*), void* argument)
+        : index_(engine::start_thread(entry, argument, {}, engine::author::weir, site::current())) {}
+
+    void join() override { engine::join(index_, engine::author::weir, site::current()); }
+    void detach() noexcept override {}
+
+private:
+    std::size_t index_;
+};
+
+constinit const tally<std::uint32_t> no_forks = 0;
+
+}  // namespace
+
+bool enabled(safeguard which) noexcept {
+    const engine::run* const seen = engine::run::visible();
+    if (seen == nullptr) return true;
+    const sim::safeguards& switches = seen->settings().safeguards;
+    switch (which) {
+        case safeguard::second_look: return switches.second_look;
+        case safeguard::last_look: return switches.last_look;
+        case safeguard::shared_control_word: return switches.shared_control_word;
+    }
+    return true;
+}
+
+time_point now() noexcept {
+    return engine::now();
+}
+
+std::unique_ptr<joinable> start_thread(void (*entry)(void*), void* argument, std::size_t /*stack_size*/) {
+    return std::make_unique<simulated_joinable>(entry, argument);
+}
+
+thread_traits current_thread_traits() {
+    return {};
+}
+
+void set_thread_name(const std::string& name) noexcept {
+    if (engine::run* const active = engine::run::executing()) active->self().name = name;
+}
+
+void set_affinity(const std::vector<int>& /*cpus*/) {}
+void set_nice(int /*nice*/) {}
+void set_blocked_signals(const std::vector<int>& /*signals*/) noexcept {}
+
+thread_limits limits() noexcept {
+    return {.longest_name = 255, .smallest_stack = 16'384, .cpus = 1'024, .highest_signal = 64};
+}
+
+// One more than the index, since 0 stands for a thread that has not begun.
+std::int64_t thread_id() noexcept {
+    return static_cast<std::int64_t>(engine::current_thread()) + 1;
+}
+
+std::size_t cpu_count() {
+    return 2;
+}
+
+process_identity::process_identity() : forks_(&no_forks), forks_at_birth_(0) {}
+
+void on_fork_in_child(void (* /*reset*/)()) {}
+
+bool other_threads_killed() noexcept {
+    return false;
+}
+
+void discard_pages(void* /*memory*/, std::size_t /*size*/) noexcept {}
+
+// A body runs thousands of times. One that cares about errors sets on_error.
+void log_line(std::string_view /*line*/) noexcept {}
+
+}  // namespace weir::detail::sys
