@@ -40,9 +40,9 @@ failure describe_nondeterminism(const engine::run& subject) {
 }
 
 failure describe_simplest(const std::function<void()>& body, std::unique_ptr<engine::run> failed) {
-    if (is_safe_to_repeat(*failed) && failed->history().size() < failed->settings().max_steps) {
-        failed = engine::simplify(body, std::move(failed));
-    }
+    const bool endless =
+        failed_as(*failed, failure_kind::never_ends) || failed->history().size() == failed->settings().max_steps;
+    if (is_safe_to_repeat(*failed) && !endless) failed = engine::simplify(body, std::move(failed));
     return engine::describe_failure(*failed, *failed->failure());
 }
 

@@ -22,9 +22,12 @@ bool follow_stretch(run& subject, const stretch& part) {
 
 class simplifier {
 public:
-    simplifier(const std::function<void()>& body, std::unique_ptr<run> failed) : body_(body) { adopt(std::move(failed)); }
+    simplifier(const std::function<void()>& body, std::unique_ptr<run> failed) : body_(body) {
+        adopt(std::move(failed));
+    }
 
     std::unique_ptr<run> simplest() && {
+        search_small_bounds();
         for (bool improved = true; improved;) {
             improved = false;
             for (std::size_t at = stretches_.size(); at-- != 0 && steps_left_ > 0;) {
@@ -36,8 +39,24 @@ public:
 
 private:
     static auto complexity(const run& subject) {
-        const auto faults = std::ranges::count_if(subject.history(), [](const taken_step& step) { return step.chosen.unlikely; });
+        const auto faults =
+            std::ranges::count_if(subject.history(), [](const taken_step& step) { return step.chosen.unlikely; });
         return std::tuple(faults, subject.stretches().size(), subject.history().size());
+    }
+
+    // Editing a schedule finds only a local best. For a small body, this finds one with the fewest preemptions.
+    void search_small_bounds() {
+        const std::ptrdiff_t reserve = steps_left_ / 2;
+        for (unsigned bound = 0; bound <= 2; ++bound) {
+            const auto all = make_search({.strategy = sim::strategy::exhaustive, .preemptions = bound});
+            while (!all->exhausted() && steps_left_ > reserve) {
+                auto trial = std::make_unique<run>(body_, best_->settings());
+                if (!all->drive(*trial)) return;
+                const bool same = fails_alike(*trial);
+                consider(std::move(trial));
+                if (same) return;
+            }
+        }
     }
 
     // Tries to end the schedule here, to leave this stretch out, and to join it with its thread's next one.
@@ -50,7 +69,8 @@ private:
         if (attempt(edited)) return true;
 
         const auto same_thread = [&](const stretch& part) { return part.taken.thread == stretches_[at].taken.thread; };
-        const auto later = std::find_if(stretches_.begin() + offset + 1, stretches_.end(), same_thread) - stretches_.begin();
+        const auto later =
+            std::find_if(stretches_.begin() + offset + 1, stretches_.end(), same_thread) - stretches_.begin();
         if (later == std::ssize(stretches_)) return false;
         edited = stretches_;
         std::rotate(edited.begin() + offset + 1, edited.begin() + later, edited.begin() + later + 1);
@@ -64,11 +84,18 @@ private:
         auto trial = std::make_unique<run>(body_, best_->settings());
         for (const stretch& part : stretches) follow_stretch(*trial, part);
         finish_plainly(*trial);
+        return consider(std::move(trial));
+    }
+
+    [[nodiscard]] bool fails_alike(const run& trial) const {
+        const std::optional<verdict>& got = trial.failure();
+        return got && got->kind == best_->failure()->kind && got->detail == best_->failure()->detail;
+    }
+
+    bool consider(std::unique_ptr<run> trial) {
         steps_left_ -= std::ssize(trial->history());
-        const std::optional<verdict>& got = trial->failure();
-        if (got && got->kind == sim::failure_kind::stuck) steps_left_ = 0;
-        if (!got || got->kind != best_->failure()->kind || got->detail != best_->failure()->detail) return false;
-        if (complexity(*trial) >= complexity(*best_)) return false;
+        if (trial->failure() && trial->failure()->kind == sim::failure_kind::stuck) steps_left_ = 0;
+        if (!fails_alike(*trial) || complexity(*trial) >= complexity(*best_)) return false;
         adopt(std::move(trial));
         return true;
     }
@@ -106,9 +133,11 @@ std::unique_ptr<run> restore(const std::function<void()>& body, const schedule& 
     auto subject = std::make_unique<run>(body, plan.how);
     const std::string cause = "the schedule is from another body, or this body is not deterministic: ";
     if (!follow(*subject, plan.stretches)) {
-        throw std::invalid_argument(cause + "step " + std::to_string(subject->history().size() + 1) + " is not possible");
+        throw std::invalid_argument(cause + "step " + std::to_string(subject->history().size() + 1) +
+                                    " is not possible");
     }
-    if (subject->fingerprint() != plan.fingerprint) throw std::invalid_argument(cause + "its steps lead to other operations");
+    if (subject->fingerprint() != plan.fingerprint)
+        throw std::invalid_argument(cause + "its steps lead to other operations");
     return subject;
 }
 

@@ -1,0 +1,45 @@
+#include "harness.hpp"
+
+#include <gtest/gtest.h>
+
+#include <cstdlib>
+#include <iostream>
+#include <string>
+
+namespace weir::test {
+namespace {
+
+unsigned setting(const char* name) {
+    const char* const text = std::getenv(name);
+    return text != nullptr ? static_cast<unsigned>(std::stoul(text)) : 0;
+}
+
+bool passes(const char* search, const std::function<void()>& body, const sim::options& how, bool must_complete) {
+    const sim::report result = sim::explore(body, how);
+    if (setting("WEIR_EXPLORE_VERBOSE") != 0 && !result.failure) std::cout << search << ": " << result;
+    EXPECT_TRUE(!result.failure && (result.complete || !must_complete)) << search << ": " << result;
+    return !result.failure;
+}
+
+}  // namespace
+
+void explore_well(const std::function<void()>& body, const exploration& how) {
+    const unsigned depth = setting("WEIR_EXPLORE_DEPTH");
+    sim::options options{.strategy = sim::strategy::exhaustive,
+                         .preemptions = how.preemptions + depth,
+                         .timeouts = how.timeouts,
+                         .failing_thread_starts = how.failing_thread_starts};
+    if (!passes("exhaustive", body, options, depth == 0)) return;
+
+    options.schedules = how.schedules;
+    for (unsigned i = 0; i < depth; ++i) *options.schedules *= 10;
+    options.spurious_wakeups = true;
+    options.strategy = sim::strategy::random;
+    if (!passes("random", body, options, false)) return;
+
+    options.strategy = sim::strategy::pct;
+    options.preemptions += 2;
+    passes("pct", body, options, false);
+}
+
+}  // namespace weir::test

@@ -1,0 +1,42 @@
+// Running a body under the searches that every exploration gets.
+//
+//     TEST(Parking, TaskWakesAParkedWorker) {
+//         explore_well([] { ... sim::check(...); });
+//     }
+//
+// WEIR_EXPLORE_DEPTH=n in the environment adds n preemptions and runs 10^n times as many random schedules, and
+// WEIR_EXPLORE_VERBOSE=1 prints the size of each search.
+#pragma once
+
+#include <weir/sim.hpp>
+
+#include <cstdint>
+#include <functional>
+
+namespace weir::test {
+
+struct exploration {
+    unsigned preemptions = 1;       ///< the bound of the exhaustive search, which must be complete
+    std::uint64_t schedules = 500;  ///< for each of the random and PCT searches, which add spurious wake-ups
+    sim::timeouts timeouts = sim::timeouts::any_step;
+    bool failing_thread_starts = false;
+};
+
+/// Fails the current test, with a trace, if any schedule fails.
+void explore_well(const std::function<void()>& body, const exploration& how = {});
+
+/// Opens once. Unlike a gate of the real tests, it blocks simulated threads.
+class sim_gate {
+public:
+    void open() {
+        open_.store(true);
+        open_.notify_all();
+    }
+
+    void wait() const { open_.wait(false); }
+
+private:
+    sim::atomic<bool> open_ = false;
+};
+
+}  // namespace weir::test
