@@ -24,6 +24,11 @@ lock_word holder_number(run& active) noexcept {
     return active.self().index + 1U;
 }
 
+void acquire(run& active, lock_word& holder) noexcept {
+    holder = holder_number(active);
+    ++active.self().locks_held;
+}
+
 }  // namespace
 
 void reach(op what, const void* object, author by, site where) noexcept {
@@ -46,13 +51,14 @@ void touch(const void* object, site where) noexcept {
 
 void fail_weak_order(site where) noexcept {
     if (run* const active = run::executing()) {
-        fail_misuse(*active, "uses an order weaker than seq_cst on one side of a \"write mine, read yours\" pair", where);
+        fail_misuse(*active, "uses an order weaker than seq_cst on one side of a \"write mine, read yours\" pair",
+                    where);
     }
 }
 
 void lock(lock_word& holder, author by, site where) noexcept {
     reach(op::lock, &holder, by, where);
-    if (run* const active = run::executing()) holder = holder_number(*active);
+    if (run* const active = run::executing()) acquire(*active, holder);
 }
 
 bool try_lock(lock_word& holder, author by, site where) noexcept {
@@ -60,7 +66,7 @@ bool try_lock(lock_word& holder, author by, site where) noexcept {
     if (active == nullptr) return true;
     reach(op::try_lock, &holder, by, where);
     const bool taken = holder == 0;
-    if (taken) holder = holder_number(*active);
+    if (taken) acquire(*active, holder);
     observe(taken ? 1 : 0, false);
     return taken;
 }
@@ -71,13 +77,16 @@ void unlock(lock_word& holder, site where) noexcept {
     check_not_freed(*active, &holder, where);
     if (holder != holder_number(*active)) fail_misuse(*active, "unlocks a mutex that it does not hold", where);
     holder = 0;
+    --active->self().locks_held;
 }
 
 bool sleep(const void* object, sys::time_point deadline, site where, watched condition) noexcept {
     run* const active = run::executing();
     if (active == nullptr) {
-        std::fputs("weir::sim: a thread outside any run would block. Make pools and futures inside the body, and start "
-                   "threads with sim::thread, not std::thread.\n", stderr);
+        std::fputs(
+            "weir::sim: a thread outside any run would block. Make pools and futures inside the body, and start "
+            "threads with sim::thread, not std::thread.\n",
+            stderr);
         std::abort();
     }
     if (deadline <= active->now()) return false;

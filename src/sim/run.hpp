@@ -83,6 +83,7 @@ struct simulated_thread {
     const char* step_name = nullptr;
     author step_named_by = author::weir;
     spin_watch spins;
+    int locks_held = 0;
     bool finished = false;
 
     bool asleep = false;

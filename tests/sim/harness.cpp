@@ -1,7 +1,10 @@
 #include "harness.hpp"
 
+#include "sim/run.hpp"
+
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <iostream>
 #include <string>
@@ -33,13 +36,28 @@ void explore_well(const std::function<void()>& body, const exploration& how) {
 
     options.schedules = how.schedules;
     for (unsigned i = 0; i < depth; ++i) *options.schedules *= 10;
-    options.spurious_wakeups = true;
+    options.spurious_wakeups = how.spurious_wakeups;
     options.strategy = sim::strategy::random;
     if (!passes("random", body, options, false)) return;
 
     options.strategy = sim::strategy::pct;
     options.preemptions += 2;
     passes("pct", body, options, false);
+}
+
+int locks_held() {
+    return detail::engine::run::executing()->self().locks_held;
+}
+
+std::size_t other_live_threads() {
+    const auto is_live = [](const auto& thread) { return !thread->finished; };
+    return static_cast<std::size_t>(std::ranges::count_if(detail::engine::run::executing()->threads(), is_live)) - 1;
+}
+
+std::size_t steps_by_others() {
+    const detail::engine::run& active = *detail::engine::run::executing();
+    const auto by_other = [&](const auto& step) { return step.chosen.thread != active.last_thread(); };
+    return static_cast<std::size_t>(std::ranges::count_if(active.history(), by_other));
 }
 
 }  // namespace weir::test

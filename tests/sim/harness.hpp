@@ -10,6 +10,7 @@
 
 #include <weir/sim.hpp>
 
+#include <cstddef>
 #include <cstdint>
 #include <functional>
 
@@ -17,13 +18,19 @@ namespace weir::test {
 
 struct exploration {
     unsigned preemptions = 1;       ///< the bound of the exhaustive search, which must be complete
-    std::uint64_t schedules = 500;  ///< for each of the random and PCT searches, which add spurious wake-ups
+    std::uint64_t schedules = 500;  ///< for each of the random and PCT searches
     sim::timeouts timeouts = sim::timeouts::any_step;
+    bool spurious_wakeups = true;  ///< in the random and PCT searches
     bool failing_thread_starts = false;
 };
 
 /// Fails the current test, with a trace, if any schedule fails.
 void explore_well(const std::function<void()>& body, const exploration& how = {});
+
+/// What the run in progress looks like from the calling thread. None of them is a step.
+int locks_held();
+std::size_t other_live_threads();
+std::size_t steps_by_others();
 
 /// Opens once. Unlike a gate of the real tests, it blocks simulated threads.
 class sim_gate {
