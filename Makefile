@@ -72,3 +72,9 @@ node_modules: package-lock.json
 .PHONY: clean
 clean:
 	rm -rf build
+
+# The pool's classic races in the simulator, as shipped and with each safeguard off.
+.PHONY: races
+races: configure
+	$(BUILD) --target weir-races
+	@$(BIN)/weir-races

@@ -5,7 +5,7 @@ endif()
 find_package(Boost 1.74 REQUIRED COMPONENTS context)
 
 file(GLOB engine_sources CONFIGURE_DEPENDS *.cpp)
-add_library(weir_sim ${engine_sources} ${WEIR_LAYER_SOURCES})
+add_library(weir_sim ${engine_sources} ../sys/link_guard.cpp ${WEIR_LAYER_SOURCES})
 weir_publish_library(weir_sim AS sim DEPENDENCIES Threads "Boost COMPONENTS context")
 target_compile_definitions(weir_sim PUBLIC WEIR_SIMULATED)
 target_link_libraries(weir_sim PUBLIC Threads::Threads PRIVATE Boost::context rt)

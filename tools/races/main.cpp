@@ -51,7 +51,7 @@ void add_a_worker_against_termination() {
                                                                                          terminating = true;
                                                                                      }}});
     sim::thread closer("X", [&] { pool.shutdown(); });
-    pool.try_execute([] {});
+    static_cast<void>(pool.try_execute([] {}));
     closer.join();
 }
 

@@ -2,6 +2,8 @@
 // standard library, so the simulator can run the same sources by supplying the same names.
 #pragma once
 
+#include <weir/detail/sys/link_guard.hpp>
+
 #ifdef WEIR_SIMULATED
 #include <weir/detail/sys/simulated.hpp>
 #else
