@@ -6,3 +6,7 @@ foreach(example IN ITEMS tour gzip)
         set_tests_properties(examples.${example} PROPERTIES ENVIRONMENT WEIR_SANITIZED=$<BOOL:${WEIR_SANITIZED}>)
     endif()
 endforeach()
+
+if(TARGET weir-gzip AND NOT CMAKE_CROSSCOMPILING)
+    add_test(NAME examples.demo COMMAND python3 "${CMAKE_CURRENT_SOURCE_DIR}/demo_test.py" $<TARGET_FILE:weir-gzip>)
+endif()
