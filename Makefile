@@ -37,6 +37,19 @@ conformance: configure
 	$(BUILD) --target conformance_driver
 	tests/conformance/against_jdk.sh $(BIN)/conformance_driver build/conformance $(SEED) $(COUNT)
 
+# Every benchmark, and then the figures in the docs. ARGS goes to bench/run.py: try ARGS=--help.
+PEERS ?= $(HOME)/.cache/weir/peers
+.PHONY: bench bench-peers
+bench:
+	@.ci/install build libraries jdk
+	@cmake --preset release -B build/bench -DWEIR_BENCH_PEERS="$(PEERS)" -DWEIR_TESTS=OFF --log-level=WARNING
+	@cmake --build build/bench --parallel $(JOBS) --target weir_bench
+	python3 bench/run.py --build build/bench $(ARGS)
+
+# The optional peers, from conda-forge.
+bench-peers:
+	micromamba create --yes --prefix "$(PEERS)" --channel conda-forge taskflow folly openjdk=25
+
 # The API reference, in build/docs/html.
 .PHONY: docs
 docs:

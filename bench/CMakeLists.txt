@@ -1,15 +1,41 @@
+set(WEIR_BENCH_PEERS "" CACHE PATH "A conda-forge prefix with the optional peers: Taskflow, folly and a recent JDK")
+
 find_package(TBB REQUIRED)
 find_package(nlohmann_json REQUIRED)
+find_package(Python3 3.11 REQUIRED COMPONENTS Interpreter)
 
 file(GLOB harness_sources CONFIGURE_DEPENDS harness/*.cpp)
 add_library(weir_bench_harness OBJECT ${harness_sources})
 target_include_directories(weir_bench_harness PUBLIC .)
 target_link_libraries(weir_bench_harness PUBLIC Threads::Threads)
 
-file(GLOB row_sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB row_sources CONFIGURE_DEPENDS *.cpp pools/*.cpp)
 add_executable(weir_bench ${row_sources})
 target_link_libraries(weir_bench PRIVATE weir_bench_harness weir::weir TBB::tbb nlohmann_json::nlohmann_json)
+target_compile_definitions(weir_bench PRIVATE
+    WEIR_BENCH_ROOT="${PROJECT_SOURCE_DIR}" WEIR_BENCH_COMPILER="${CMAKE_CXX_COMPILER}")
 if(TARGET weir::ops)
     target_link_libraries(weir_bench PRIVATE weir::ops)
     target_compile_definitions(weir_bench PRIVATE WEIR_BENCH_OPS)
+endif()
+
+include(optional/peers.cmake)
+
+# What run.py needs to know about this build. A peer that is missing has an empty path.
+file(GENERATE OUTPUT "${PROJECT_BINARY_DIR}/bench.ini" CONTENT "[programs]
+weir = $<TARGET_FILE:weir_bench>
+taskflow = $<$<TARGET_EXISTS:weir_bench_taskflow>:$<TARGET_FILE_DIR:weir_bench>/weir_bench_taskflow>
+folly = $<$<TARGET_EXISTS:weir_bench_folly>:$<TARGET_FILE_DIR:weir_bench>/weir_bench_folly>
+jdk = ${bench_java}
+[build]
+classes = ${CMAKE_CURRENT_BINARY_DIR}/classes
+peers = ${WEIR_BENCH_PEERS}
+compiler = ${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}, ${CMAKE_BUILD_TYPE}
+")
+
+if(WEIR_TESTS AND NOT WEIR_SANITIZED)
+    add_test(NAME bench.EveryContestantDoesItsWork
+        COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/run.py" --quick --build "${PROJECT_BINARY_DIR}")
+    add_test(NAME bench.Driver COMMAND Python3::Interpreter -m unittest discover -s driver -t . -p "*_test.py"
+        WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
 endif()

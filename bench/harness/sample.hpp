@@ -22,6 +22,9 @@ public:
     /// The row's size, or its quick size.
     [[nodiscard]] std::size_t size() const { return size_; }
 
+    /// Lowers the size, for a contestant that would take far too long.
+    void limit_size(std::size_t most) { size_ = most < size_ ? most : size_; }
+
     /// Runs `work` once, and records `wall_ns` and `cpu_ns` (of the whole process) per operation. Calls add up.
     void time(std::size_t operations, const std::function<void()>& work);
     /// Calls time() once, then again until the sample is long enough, so that fast contestants are timed as well.

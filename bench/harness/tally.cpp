@@ -54,7 +54,6 @@ std::size_t tally::total() {
 }
 
 void tally::await(std::size_t expected) const {
-    constexpr auto patience = std::chrono::seconds(30);
     std::size_t seen = count();
     for (auto deadline = clock::now() + patience; seen < expected && clock::now() < deadline;) {
         std::this_thread::sleep_for(std::chrono::microseconds(50));

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <cstddef>
 
 namespace weir::bench {
@@ -14,6 +15,8 @@ namespace weir::bench {
 ///     ran.await(n);
 class tally {
 public:
+    static constexpr std::chrono::seconds patience{30};
+
     static void add() {
         if (own_ == nullptr) [[unlikely]]
             enrol();
@@ -23,7 +26,7 @@ public:
 
     [[nodiscard]] std::size_t count() const { return total() - before_; }
 
-    /// Sleeps until the count is `expected`. Fails the benchmark if it goes past that, or stands still for 30 s.
+    /// Sleeps until the count is `expected`. Fails the benchmark if it goes past that, or stalls for `patience`.
     void await(std::size_t expected) const;
 
 private:

@@ -1,0 +1,7 @@
+#include <functional>
+#include <future>
+#include <stop_token>
+
+int main() {
+    return 0;
+}

@@ -1,0 +1,1 @@
+"""Runs the benchmark programs, and turns their figures into a report."""

@@ -1,0 +1,70 @@
+"""The programs of one build, and the machine that they run on."""
+
+import configparser
+import json
+import os
+import platform
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+from driver.results import Contestant, Row, parse_rows
+
+# The throughput collector, and a heap that never grows or faults while a sample is timed.
+JVM_OPTIONS = ["-XX:+UseParallelGC", "-Xms1g", "-Xmx1g", "-XX:+AlwaysPreTouch"]
+QUICK_JVM_OPTIONS = ["-XX:+UseSerialGC", "-Xint"]
+DEBIAN_PEERS = {"oneTBB": "libtbb-dev", "Asio": "libasio-dev", "moodycamel": "libconcurrentqueue-dev"}
+
+
+def output_of(*command: str) -> str:
+    return subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False).stdout.strip()
+
+
+class Build:
+    def __init__(self, folder: Path) -> None:
+        description = configparser.ConfigParser(interpolation=None)
+        if not description.read(folder / "bench.ini") or not Path(description["programs"]["weir"]).exists():
+            raise ValueError(f"weir_bench is not built in {folder}: run `make bench`")
+        self.programs = description["programs"]
+        self.details = description["build"]
+
+    def rows(self) -> list[Row]:
+        return parse_rows(json.loads(subprocess.check_output([self.programs["weir"], "--describe"])))
+
+    def command(self, row: Row, contestant: Contestant, quick: bool) -> list[str] | None:
+        """What measures this contestant, or None if it is not installed."""
+        if not contestant.external:
+            return [self.programs["weir"], row.id, contestant.name]
+        name, *arguments = contestant.external.split()
+        if not self.programs[name]:
+            return None
+        if name == "jdk":
+            options = QUICK_JVM_OPTIONS if quick else JVM_OPTIONS
+            arguments = [*options, "-XX:-UsePerfData", "-cp", self.details["classes"], "Bench", *arguments]
+        return [self.programs[name], *arguments]
+
+    def peer_versions(self) -> list[str]:
+        versions = []
+        if shutil.which("dpkg-query"):
+            for name, package in DEBIAN_PEERS.items():
+                versions.append(f"{name} {output_of('dpkg-query', '-Wf', '${source:Upstream-Version}', package)}")
+        for name in ["Taskflow", "folly"]:
+            if self.programs[name.lower()]:
+                for record in Path(self.details["peers"]).glob(f"conda-meta/{name.lower()}-[0-9]*.json"):
+                    versions.append(f"{name} {json.loads(record.read_text())['version']}")
+        if self.programs["jdk"]:
+            versions.append(" ".join(output_of(self.programs["jdk"], "--version").split()[:2]))
+        return versions
+
+    def setting(self) -> dict[str, str]:
+        cpus = Path("/proc/cpuinfo").read_text()
+        model = re.search(r"^model name\s*: (.*)", cpus, re.MULTILINE)
+        cores = len(os.sched_getaffinity(0))
+        virtual = ", in a virtual machine" if " hypervisor " in cpus else ""
+        return {
+            "processor": f"{cores} cores of {model[1] if model else platform.machine()}{virtual}",
+            "system": f"Linux {platform.release().split('-')[0]}, {' '.join(platform.libc_ver())}",
+            "compiler": self.details["compiler"],
+            "peers": ", ".join(self.peer_versions()),
+        }

@@ -1,0 +1,41 @@
+"""Taking turns, with shell scripts for contestants."""
+
+import tempfile
+import unittest
+
+from driver.measure import Plan, measure
+from driver.results import Contestant, Row
+
+
+def run(scripts: dict[str, str | None], conditions: str = "quiet") -> list[Contestant]:
+    """Each script is run for every request, with `$n` counting them."""
+    def command_of(contestant: Contestant) -> list[str] | None:
+        script = scripts[contestant.name]
+        return None if script is None else ["sh", "-c", f"n=0; while read -r _; do n=$((n + 1)); {script}; done"]
+
+    row = Row("row", "Section", "Title", [Contestant(name) for name in scripts], conditions=conditions)
+    measure(row, command_of, Plan(rounds=2, quick=False))
+    return row.contestants
+
+
+class Measuring(unittest.TestCase):
+    def test_contestants_take_turns_and_the_warm_up_is_left_out(self) -> None:
+        with tempfile.NamedTemporaryFile("r") as order:
+            contestants = run({name: f"printf {name} >>'{order.name}'; echo wall_ns=$n" for name in "abc"})
+            self.assertEqual(order.read(), "abc" "bca" "cab")
+        self.assertEqual([one.samples for one in contestants], [{"wall_ns": [2, 3]}] * 3)
+
+    def test_a_failed_check_costs_that_contestant_all_its_figures(self) -> None:
+        failing, sound = run({"failing": "[ $n -lt 3 ] || { echo 'tasks run: 9, not 10' >&2; exit 1; }; echo x=1",
+                              "sound": "echo x=1"})
+        self.assertEqual((failing.samples, failing.error), ({}, "ended with status 1. tasks run: 9, not 10"))
+        self.assertEqual((sound.samples, sound.error), ({"x": [1, 1]}, ""))
+
+    def test_a_sample_with_no_figure_is_a_failure(self) -> None:
+        self.assertIn("no figure", run({"mute": "echo"})[0].error)
+
+    def test_a_missing_peer_is_skipped(self) -> None:
+        self.assertTrue(run({"missing": None})[0].skipped)
+
+    def test_a_pinned_contestant_has_one_core(self) -> None:
+        self.assertEqual(run({"pinned": "echo cores=$(nproc)"}, "one_core")[0].samples, {"cores": [1, 1]})
