@@ -70,7 +70,7 @@ void pool_core::run_on_caller(task& work) {
     const bool started = run.start();
     (run.expired() ? dropped_ : ran_on_caller_).fetch_add(1, std::memory_order_relaxed);
     if (started) run.invoke();
-    run.report_to(*errors_);
+    run.report_to(errors_.get());
 }
 
 pool_core::admission pool_core::displace_oldest(task& work) {

@@ -159,7 +159,7 @@ inline bool worker::run_task(task& work) {
     add_own(record_.completed);
     if (!run.error()) return false;
     add_own(record_.failed);
-    run.report_to(*pool_.errors_);
+    run.report_to(pool_.errors_.get());
     return !run.has_future();
 }
 

@@ -20,9 +20,9 @@ struct task_run::stop_link : block_allocated {
     sys::stop_callback<forward_stop> callback;
 };
 
-void task_run::report_to(const error_sink& errors) const noexcept {
+void task_run::report_to(const error_sink* errors) const noexcept {
     if (error_ && state_ == nullptr)
-        errors.report(error_kind::task_failed, "a task threw", work_.label_.c_str(), error_);
+        detail::report_to(errors, error_kind::task_failed, "a task threw", work_.label_.c_str(), error_);
 }
 
 bool task_run::stop_requested() const noexcept {
@@ -33,7 +33,11 @@ std::stop_token task_run::stop_token() {
     // Only its host can stop a task with no future, and a host that has stopped takes no next task to leak into.
     if (state_ == nullptr) return thread_.host != nullptr ? thread_.host->stop_token() : std::stop_token();
     const std::stop_source source = state_->stop_source();
-    if (link_ == nullptr && thread_.host != nullptr) link_ = new stop_link(thread_.host->stop_token(), source);
+    if (link_.load() == nullptr && thread_.host != nullptr) {
+        // The forks of one task may all ask at once, on different threads.
+        auto* const made = new stop_link(thread_.host->stop_token(), source);
+        if (stop_link* none = nullptr; !link_.compare_exchange_strong(none, made)) delete made;
+    }
     return source.get_token();
 }
 
@@ -49,7 +53,7 @@ bool task_run::past_expiry() noexcept {
 void task_run::end() noexcept {
     if (state_ == nullptr) return work_.clear();
 
-    delete link_;
+    delete link_.load();
     delete std::exchange(work_.extras_, nullptr);
     work_.operations_ = nullptr;
     const auto state = counted<future_state>::adopt(state_);

@@ -68,8 +68,8 @@ public:
     /// What the callable threw; null if it returned or let a cancelled_error escape.
     [[nodiscard]] const std::exception_ptr& error() const noexcept { return error_; }
 
-    /// Reports that exception, unless a future will take it.
-    void report_to(const error_sink& errors) const noexcept;
+    /// Reports that exception, unless a future will take it. A null sink stands for the log.
+    void report_to(const error_sink* errors) const noexcept;
 
     [[nodiscard]] bool stop_requested() const noexcept;
     [[nodiscard]] std::stop_token stop_token();
@@ -86,7 +86,7 @@ private:
     future_state* state_;
     task_run* outer_run_;
     context_node* outer_locals_;
-    stop_link* link_ = nullptr;
+    sys::tally<stop_link*> link_ = nullptr;
     std::exception_ptr error_;
     phase phase_ = phase::unclaimed;
     cancel_reason reason_ = cancel_reason::abandoned;
