@@ -17,7 +17,10 @@ public:
         return !closed_;
     }
 
-    [[nodiscard]] rejected_error refusal() const override { return rejected_error(reject_reason::shut_down); }
+    [[nodiscard]] rejected_error refusal() const override {
+        const detail::sys::lock held(mutex_);
+        return rejected_error(closed_ ? reject_reason::shut_down : reject_reason::saturated);
+    }
     [[nodiscard]] std::size_t concurrency() const noexcept override { return 1; }
     [[nodiscard]] bool caller_may_help() const noexcept override { return true; }
 
@@ -40,7 +43,7 @@ public:
     }
 
 private:
-    detail::sys::mutex mutex_;
+    mutable detail::sys::mutex mutex_;
     std::deque<task> tasks_;
     bool closed_ = false;
 };
