@@ -6,12 +6,14 @@
 #include <weir/continuation.hpp>
 #include <weir/coroutine.hpp>
 #include <weir/executor.hpp>
+#include <weir/fork_join_pool.hpp>
 #include <weir/future.hpp>
 #include <weir/inline_executor.hpp>
 #include <weir/keyed_executor.hpp>
 #include <weir/limited.hpp>
 #include <weir/make_task.hpp>
 #include <weir/manual_executor.hpp>
+#include <weir/parallel_invoke.hpp>
 #include <weir/pool_handle.hpp>
 #include <weir/promise.hpp>
 #include <weir/strand.hpp>

@@ -1,0 +1,112 @@
+#include "fork_join/fork_team.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "pool/pool_core.hpp"
+#include "task/scoped_value.hpp"
+
+namespace weir::detail {
+namespace {
+
+/// An array of its own, so that its address tells a call from a user's task with the same label.
+constexpr char call_label[] = "steal";  // NOLINT(*-avoid-c-arrays)
+
+}  // namespace
+
+/// Counts a thread from before it starts, since it may bring a task, until its exit hook or its failure to start.
+class fork_team::duty {
+public:
+    explicit duty(std::shared_ptr<fork_team> team) noexcept : team_(std::move(team)) { team_->on_duty_.fetch_add(1); }
+    duty(duty&&) noexcept = default;
+    duty& operator=(duty&&) = delete;
+    ~duty() { end(); }
+
+    static duty*& of_this_thread() noexcept { return sys::per_thread<duty*>(); }
+
+    void end() noexcept {
+        const std::shared_ptr<fork_team> team = std::move(team_);
+        if (team && team->on_duty_.fetch_sub(1) == 1) team->lingerers_.notify();
+    }
+
+private:
+    std::shared_ptr<fork_team> team_;
+};
+
+// One is spare, for the thread that replaces a worker before that has left.
+fork_team::fork_team(std::size_t threads) : threads_(threads), workers_(threads > 1 ? threads + 1 : 0) {}
+
+void fork_team::equip(pool_options& options) {
+    options.core_threads = options.max_threads = threads_;
+    options.hooks.thread_start = [self = shared_from_this()](const thread_info& /*info*/) { self->enter(); };
+    options.hooks.thread_exit = [self = shared_from_this()](const thread_info& /*info*/) { self->leave(); };
+    thread_factory start = options.thread_factory ? std::move(options.thread_factory) : default_thread_factory;
+    options.thread_factory = [self = shared_from_this(), start = std::move(start)](const thread_info& info, task body) {
+        return start(info, task_access::bare([own = duty(self), body = std::move(body)]() mutable {
+                         const scoped_value current(duty::of_this_thread(), &own);
+                         body();
+                     }));
+    };
+}
+
+/// A worker that finds no deque, because the pool was made larger through a pool_handle, runs its forks in turn.
+void fork_team::enter() noexcept {
+    for (fork_worker& each : workers_) {
+        if (each.try_attach(*this)) return;
+    }
+}
+
+void fork_team::leave() {
+    duty::of_this_thread()->end();
+    fork_worker* const self = fork_worker::current();
+    if (self == nullptr) return;
+    while (!pool_->read_control().running() && on_duty_.load() != 0) {
+        lingerers_.wait_until([this] { return called_.load() || on_duty_.load() == 0; });
+        answer_call();
+    }
+    self->detach();
+}
+
+void fork_team::make_call() noexcept {
+    if (called_.exchange(true)) return;
+    sys::step("call for a thief");
+    try {
+        task call = task_access::bare([this] { answer_call(); });
+        task_access::apply(call, {.label = call_label});
+        if (pool_->read_control().running()) static_cast<void>(pool_->try_execute(call, {}));
+    } catch (...) {
+        // With no memory for the call, the fork's owner runs it, and the next fork tries again.
+        called_.store(false);
+    }
+    lingerers_.notify();
+}
+
+void fork_team::answer_call() {
+    called_.store(false);
+    fork_worker* const self = fork_worker::current();
+    if (self == nullptr) return;
+    // Each thief starts after itself, so that they do not all rob the same worker.
+    const auto own = static_cast<std::size_t>(self - workers_.data());
+    for (std::size_t offset = 1; offset < workers_.size(); ++offset) {
+        fork_worker& victim = workers_[(own + offset) % workers_.size()];
+        while (victim.has_forks()) {
+            if (self->run_fork_of(victim)) return;
+        }
+    }
+}
+
+bool fork_team::has_forks() const noexcept {
+    return std::any_of(workers_.begin(), workers_.end(), [](const fork_worker& each) { return each.has_forks(); });
+}
+
+std::uint64_t fork_team::steals() const noexcept {
+    std::uint64_t total = 0;
+    for (const fork_worker& each : workers_) total += each.steals();
+    return total;
+}
+
+bool fork_team::is_call(const task& work) noexcept {
+    return task_access::label(work).c_str() == call_label;
+}
+
+}  // namespace weir::detail
