@@ -3,7 +3,7 @@
 #include <exception>
 #include <utility>
 
-#include "compose/errors_of.hpp"
+#include "compose/pool_under.hpp"
 
 namespace weir::detail {
 
@@ -11,7 +11,8 @@ void execute_or_report(const executor& to, task handler) {
     try {
         to.execute(std::move(handler));
     } catch (const rejected_error&) {
-        report_to(errors_of(to), error_kind::task_dropped, "an Asio handler was rejected", "", std::current_exception());
+        report_to(errors_of(to), error_kind::task_dropped, "an Asio handler was rejected", "",
+                  std::current_exception());
     }
 }
 

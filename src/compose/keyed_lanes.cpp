@@ -39,6 +39,7 @@ public:
     /// Takes `key` if it adds a lane.
     std::shared_ptr<lane> find_or_add(const std::shared_ptr<lane_group>& self, std::size_t hash,
                                       std::unique_ptr<erased_key>& key) {
+        require_own_process();
         std::shared_ptr<key_lane> added;  // if the table cannot grow, this must die outside the lock
         const sys::lock held(mutex_);
         for (auto [each, end] = lanes_.equal_range(hash); each != end; ++each) {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "compose/errors_of.hpp"
+#include "compose/pool_under.hpp"
 #include "task/caught.hpp"
 #include "task/error_sink.hpp"
 #include "task/task_run.hpp"
@@ -124,10 +124,7 @@ private:
         task_run run(work, thread_);
         if (!run.start()) return false;
         run.invoke();
-        if (run.error() && !run.has_future()) {
-            report_to(errors_of(group_.below_), error_kind::task_failed, "a task threw",
-                      task_access::label(work).c_str(), run.error());
-        }
+        if (run.error()) run.report_to(errors_of(group_.below_));
         return true;
     }
 
@@ -230,6 +227,7 @@ std::size_t lane::concurrency() const noexcept {
 }
 
 bool lane::admit(task& work, purpose why, std::exception_ptr& error) {
+    group_->require_own_process();
     const sys::lock held(group_->mutex_);
     fate outcome = fate::arrived;
     while (outcome == fate::arrived && !closing_ && has_room() && wants_runner()) {

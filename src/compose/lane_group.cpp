@@ -7,6 +7,9 @@
 #include <system_error>
 #include <utility>
 
+#include "compose/pool_under.hpp"
+#include "pool/pool_core.hpp"
+
 namespace weir::detail {
 namespace {
 
@@ -18,7 +21,8 @@ const lane_group::visit*& innermost_visit() noexcept {
 
 std::size_t checked_bound(task_label adapter, const char* field, std::optional<std::size_t> value) {
     if (value != 0U) return value.value_or(no_bound);
-    throw std::invalid_argument(std::string("weir: ") + adapter.c_str() + ": " + field + " is 0, and must be at least 1");
+    throw std::invalid_argument(std::string("weir: ") + adapter.c_str() + ": " + field +
+                                " is 0, and must be at least 1");
 }
 
 lane_group::visit::visit(const lane& visited, const lane_group& group) noexcept
@@ -38,9 +42,15 @@ bool lane_group::visit::inside(const void* lane_or_group) noexcept {
 lane_group::lane_group(task_label name, executor below, std::optional<std::size_t> capacity)
     : name_(name), below_(std::move(below)), capacity_(checked_bound(name, "capacity", capacity)) {
     if (!below_) throw std::invalid_argument(std::string("weir: ") + name.c_str() + ": the executor is empty");
+    pool_ = pool_under(below_);
 }
 
-std::size_t lane_group::queued() const noexcept {
+void lane_group::require_own_process() const {
+    if (pool_ != nullptr) pool_->require_own_process();
+}
+
+std::size_t lane_group::queued() const {
+    require_own_process();
     const sys::lock held(mutex_);
     return queued_now();
 }
@@ -50,6 +60,7 @@ std::size_t lane_group::queued_now() const noexcept {
 }
 
 bool lane_group::wait_idle_until(sys::time_point deadline) {
+    require_own_process();
     if (visit::inside(this)) {
         throw std::system_error(std::make_error_code(std::errc::resource_deadlock_would_occur),
                                 std::string("weir: ") + name_.c_str() + ": wait_idle from one of its own tasks");

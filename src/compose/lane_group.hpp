@@ -13,6 +13,7 @@
 namespace weir::detail {
 
 class lane;
+class pool_core;
 
 /// The capacity of what has none.
 inline constexpr std::size_t no_bound = SIZE_MAX;
@@ -43,8 +44,11 @@ public:
     lane_group(task_label name, executor below, std::optional<std::size_t> capacity);
 
     [[nodiscard]] task_label name() const noexcept { return name_; }
-    [[nodiscard]] std::size_t queued() const noexcept;
+    [[nodiscard]] std::size_t queued() const;
     bool wait_idle_until(sys::time_point deadline);
+
+    /// Throws std::logic_error in the child of a fork(), if the runners were the parent's threads.
+    void require_own_process() const;
 
 protected:
     mutable sys::mutex mutex_;  // guards the counts below, and the state of every lane
@@ -63,6 +67,7 @@ private:
     const task_label name_;
     const executor below_;
     const std::size_t capacity_;
+    const pool_core* pool_ = nullptr;  // under `below_`, which keeps it alive
 
     // The tasks that a strand's runner has claimed and not started. It alone writes this, without the lock, so it stays
     // off the submitters' cache line. Relaxed: it is a count, and publishes nothing.
