@@ -1,0 +1,19 @@
+weir_add_test(executors SOURCES
+    adapter_test.cpp
+    blocking_queue_test.cpp
+    every_executor_test.cpp
+    fault_test.cpp
+    fork_join_test.cpp
+    keyed_executor_test.cpp
+    ../support/allocations.cpp)
+target_include_directories(executors_test PRIVATE "${PROJECT_SOURCE_DIR}/examples")
+
+weir_add_test(asio SOURCES asio_test.cpp)
+
+if(TARGET weir-event-loop)
+    add_dependencies(test_programs weir-event-loop)
+    add_test(NAME examples.event_loop COMMAND weir-event-loop)
+    set_tests_properties(examples.event_loop PROPERTIES
+        PASS_REGULAR_EXPRESSION "9592 primes below 100000, shown on the loop's thread.*after quit: .*event loop"
+        FAIL_REGULAR_EXPRESSION "another thread;Sanitizer")
+endif()

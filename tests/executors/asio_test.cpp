@@ -1,0 +1,138 @@
+#include <weir/asio.hpp>
+#include <weir/manual_executor.hpp>
+#include <weir/strand.hpp>
+#include <weir/task_local.hpp>
+#include <weir/thread_pool.hpp>
+
+#include "support/capture_probe.hpp"
+#include "support/error_log.hpp"
+#include "support/gate.hpp"
+
+#include <gtest/gtest.h>
+#include <asio/bind_executor.hpp>
+#include <asio/co_spawn.hpp>
+#include <asio/defer.hpp>
+#include <asio/dispatch.hpp>
+#include <asio/io_context.hpp>
+#include <asio/ip/tcp.hpp>
+#include <asio/post.hpp>
+#include <asio/steady_timer.hpp>
+#include <asio/use_awaitable.hpp>
+
+#include <memory>
+#include <string>
+#include <thread>
+
+namespace weir::test {
+namespace {
+
+using namespace std::chrono_literals;
+using asio::ip::tcp;
+
+static_assert(asio::execution::is_executor<executor>::value);
+
+/// A pool, and the two ends of a loopback connection.
+class Asio : public testing::Test {
+protected:
+    Asio() {
+        tcp::acceptor acceptor(io, {asio::ip::address_v4::loopback(), 0});
+        client.connect(acceptor.local_endpoint());
+        acceptor.accept(server);
+    }
+
+    /// Starts the coroutine on the pool, and turns the I/O context until it has ended.
+    void run(asio::awaitable<void> coroutine) {
+        const auto keep_turning = asio::require(io.get_executor(), asio::execution::outstanding_work.tracked);
+        asio::co_spawn(cpu, std::move(coroutine),
+                       [this, end = on_destruction([this] { io.stop(); })](auto error) { finished = !error; });
+        io.run();
+        pool.wait_idle();
+    }
+
+    asio::io_context io;
+    tcp::socket client{io};
+    tcp::socket server{io};
+    error_log errors;
+    thread_pool pool{{.name = "cpu", .core_threads = 1, .on_error = errors.handler()}};
+    executor cpu = pool;
+    bool finished = false;
+};
+
+/// Asks for a byte, and sends it back in capitals.
+asio::awaitable<void> shout_back(tcp::socket& socket, std::function<void()> on_waiting) {
+    char letter = 0;
+    // This runs after the coroutine is suspended, since the pool has one thread.
+    asio::post(co_await asio::this_coro::executor, std::move(on_waiting));
+    co_await socket.async_read_some(asio::buffer(&letter, 1), asio::use_awaitable);
+    EXPECT_EQ(this_task::thread_name(), "cpu-1");
+    letter = static_cast<char>(letter - 'a' + 'A');
+    co_await socket.async_write_some(asio::buffer(&letter, 1), asio::use_awaitable);
+}
+
+asio::awaitable<void> doze() {
+    asio::steady_timer timer(co_await asio::this_coro::executor, 1ms);
+    co_await timer.async_wait(asio::use_awaitable);
+    EXPECT_EQ(this_task::thread_name(), "cpu-1");
+}
+
+TEST(AsioPost, QueuesHandlersInOrderWithTheirTaskLocals) {
+    static const task_local<std::string> step;
+    manual_executor below;
+    const executor serial = strand(below);
+    std::string order;
+    {
+        const auto scope = step.set("post");
+        asio::post(serial, [&, move_only = std::make_unique<int>()] { order += *step.get(); });
+    }
+    asio::defer(serial, [&] { order += ", defer"; });
+    asio::dispatch(serial, [&] { order += ", dispatch"; });
+    EXPECT_EQ(order, "");
+    below.run_all();
+    EXPECT_EQ(order, "post, defer, dispatch");
+}
+
+TEST_F(Asio, BoundHandlerRunsOnTheExecutor) {
+    char letter = 0;
+    std::string thread;
+    server.async_read_some(asio::buffer(&letter, 1), asio::bind_executor(cpu, [&](std::error_code, std::size_t) {
+                               thread = this_task::thread_name();
+                           }));
+    client.send(asio::buffer("a", 1));
+    io.run();
+    pool.wait_idle();
+    EXPECT_EQ(letter, 'a');
+    EXPECT_EQ(thread, "cpu-1");
+}
+
+TEST_F(Asio, CoroutineResumesOnTheExecutor) {
+    run(shout_back(server, [this] { client.send(asio::buffer("a", 1)); }));
+    ASSERT_TRUE(finished);
+    char letter = 0;
+    client.receive(asio::buffer(&letter, 1));
+    EXPECT_EQ(letter, 'A');
+}
+
+TEST_F(Asio, TimerCanBeMadeFromTheExecutor) {
+    run(doze());
+    EXPECT_TRUE(finished);
+}
+
+TEST_F(Asio, RejectedHandlerIsDestroyedAndReported) {
+    const capture_probe probe;
+    pool.shutdown();
+    asio::post(cpu, [token = probe.token()] { ADD_FAILURE(); });
+    EXPECT_EQ(probe.alive(), 0);
+    EXPECT_EQ(errors.count(error_kind::task_dropped), 1U);
+}
+
+TEST_F(Asio, CoroutineIsDestroyedIfThePoolShutsDownWhileItWaits) {
+    run(shout_back(server, [this] {
+        pool.shutdown();
+        client.send(asio::buffer("a", 1));
+    }));
+    EXPECT_FALSE(finished);
+    EXPECT_GE(errors.count(error_kind::task_dropped), 1U);
+}
+
+}  // namespace
+}  // namespace weir::test
