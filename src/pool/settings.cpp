@@ -29,6 +29,12 @@ void check_range(std::string_view field, int value, int least, int most) {
 
 void check_attributes(const thread_attributes& attributes) {
     const sys::thread_limits system = sys::limits();
+    if (attributes.stack_size != 0 && system.smallest_stack == 0) {
+        refuse_option("thread_attributes.stack_size", to_string(attributes.stack_size), "must be 0 on this system");
+    }
+    if (!attributes.blocked_signals.empty() && system.highest_signal == 0) {
+        refuse_option("thread_attributes.blocked_signals", "set", "must be empty on this system");
+    }
     if (attributes.stack_size != 0 && attributes.stack_size < system.smallest_stack) {
         refuse_option("thread_attributes.stack_size", to_string(attributes.stack_size),
                       "must be 0 or at least " + to_string(system.smallest_stack));

@@ -5,19 +5,10 @@
 #include <utility>
 
 #include "sys/platform.hpp"
+#include "sys/standard_thread.hpp"
 
 namespace weir {
 namespace {
-
-class standard_thread final : public detail::sys::joinable {
-public:
-    explicit standard_thread(std::thread&& started) noexcept : thread_(std::move(started)) {}
-    void join() override { thread_.join(); }
-    void detach() noexcept override { thread_.detach(); }
-
-private:
-    std::thread thread_;
-};
 
 void run_thread_body(void* body) {
     const std::unique_ptr<task> owned(static_cast<task*>(body));
@@ -29,9 +20,11 @@ void run_thread_body(void* body) {
 thread::thread(std::thread started) {
     if (!started.joinable()) return;
     try {
-        handle_ = std::make_unique<standard_thread>(std::move(started));
+        auto handle = std::make_unique<detail::sys::standard_thread>();
+        handle->thread.swap(started);
+        handle_ = std::move(handle);
     } catch (...) {
-        started.detach();  // NOLINT(bugprone-use-after-move): the allocation failed before the move
+        started.detach();
         throw;
     }
 }

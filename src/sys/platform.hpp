@@ -31,7 +31,7 @@ void set_affinity(const std::vector<int>& cpus);
 void set_nice(int nice);
 void set_blocked_signals(const std::vector<int>& signals) noexcept;
 
-/// The bounds of what the functions above accept.
+/// The bounds of what the functions above accept. A `smallest_stack` or `highest_signal` of 0 means none at all.
 struct thread_limits {
     std::size_t longest_name;
     std::size_t smallest_stack;

@@ -1,8 +1,5 @@
 #include <pthread.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
-#include <memory>
 #include <system_error>
 
 #include "sys/platform.hpp"
@@ -31,11 +28,6 @@ void on_fork_in_child(void (*reset)()) {
 
 bool other_threads_killed() noexcept {
     return false;
-}
-
-void discard_pages(void* memory, std::size_t size) noexcept {
-    const auto page = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
-    if (std::align(page, page, memory, size) != nullptr) madvise(memory, size - size % page, MADV_DONTNEED);
 }
 
 }  // namespace weir::detail::sys
