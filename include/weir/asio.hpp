@@ -54,7 +54,8 @@ private:
 }  // namespace detail
 
 /// For `asio::post` and `asio::defer`.
-inline detail::asio_executor require(const executor& target, asio::execution::blocking_t::never_t /*property*/) noexcept {
+inline detail::asio_executor require(const executor& target,
+                                     asio::execution::blocking_t::never_t /*property*/) noexcept {
     return detail::asio_executor(target);
 }
 
@@ -62,6 +63,12 @@ inline detail::asio_executor require(const executor& target, asio::execution::bl
 inline detail::asio_executor require(const executor& target,
                                      asio::execution::blocking_t::possibly_t /*property*/) noexcept {
     return detail::asio_executor(target);
+}
+
+/// Without this, Asio takes "possibly blocking" for granted, and does not ask for it.
+inline asio::execution::blocking_t query(const executor& /*target*/,
+                                         asio::execution::blocking_t /*property*/) noexcept {
+    return asio::execution::blocking.possibly;
 }
 
 /// For `asio::any_io_executor`.

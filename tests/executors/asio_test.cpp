@@ -120,9 +120,15 @@ TEST_F(Asio, TimerCanBeMadeFromTheExecutor) {
 TEST_F(Asio, RejectedHandlerIsDestroyedAndReported) {
     const capture_probe probe;
     pool.shutdown();
-    asio::post(cpu, [token = probe.token()] { ADD_FAILURE(); });
+    const auto handler = [&] { return [token = probe.token()] { ADD_FAILURE(); }; };
+    asio::post(cpu, handler());
+    asio::dispatch(cpu, handler());
+    asio::post(io, asio::bind_executor(cpu, handler()));
+    server.async_wait(tcp::socket::wait_write,
+                      asio::bind_executor(cpu, [call = handler()](std::error_code) { call(); }));
+    io.run();
     EXPECT_EQ(probe.alive(), 0);
-    EXPECT_EQ(errors.count(error_kind::task_dropped), 1U);
+    EXPECT_EQ(errors.count(error_kind::task_dropped), 4U);
 }
 
 TEST_F(Asio, CoroutineIsDestroyedIfThePoolShutsDownWhileItWaits) {
