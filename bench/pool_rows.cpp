@@ -71,7 +71,7 @@ void add_other_queues() {
 void add_futures_and_latency() {
     add_with_thread_per_task("Futures", "futures", "A batch of futures", {.pattern = pattern::futures}, 50'000,
                              {faster(4, best_cpp_peer), level(best_jdk_peer)});
-    add_with_thread_per_task("Futures", "round-trip", "`submit(...).get()` round trip",
+    add_with_thread_per_task("Latency", "round-trip", "`submit(...).get()` round trip",
                              {.pattern = pattern::round_trip}, 2'000,
                              {faster(20, best_cpp_peer), faster(20, best_jdk_peer)});
     std::vector<target> like_a_sleeping_pool;
@@ -137,7 +137,9 @@ void add_memory() {
                           {.pattern = pattern::memory}, 1'000'000,
                           {at_most(80, "queued_bytes"), at_most(1, "after_drain_bytes")});
     queued.once = true;
-    queued.note = "Bytes are resident memory, read after `malloc_trim`. Other allocators free in their own time.";
+    queued.note =
+        "Bytes are resident memory, read after `malloc_trim`: with the queue full, and 0.1 s after it drains. oneTBB "
+        "and folly have allocators of their own, which free in their own time.";
     add(std::move(queued));
     add_allocations("allocations-execute", "`execute` of a task that captures 32 bytes", {}, 0);
     add_allocations("allocations-submit", "`submit` of a task that captures 32 bytes", {.pattern = pattern::futures},

@@ -8,7 +8,7 @@ from driver.units import figure
 
 CHARTED_ROWS = ["empty-1", "bounded-4", "futures", "tasks-1us"]
 COLOURS = {SUBJECT: "#0b6bcb", BEST_CPP: "#8c959f", BEST_JDK: "#d9a441"}
-PANEL_WIDTH, NAME_WIDTH, BAR_WIDTH, LINE_HEIGHT, TITLE_HEIGHT, MARGIN = 420, 100, 240, 20, 44, 16
+PANEL_WIDTH, NAME_WIDTH, BAR_WIDTH, LINE_HEIGHT, TITLE_HEIGHT, MARGIN = 440, 110, 240, 20, 44, 16
 METRIC = "wall_ns"
 
 

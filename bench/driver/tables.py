@@ -77,7 +77,8 @@ def lost(run: Run) -> str:
     lines = []
     for loss in losses(run.rows):
         best = loss.winners[0].median(loss.metric)
-        margin = f"{number((loss.own / best - 1) * 100)}%" if best > 0 else figure(loss.own - best, loss.metric)
+        relative = best > 0 and loss.metric.endswith("_ns")
+        margin = f"{number((loss.own / best - 1) * 100)}%" if relative else figure(loss.own - best, loss.metric)
         lines.append([loss.row.title, metric_name(loss.metric), ", ".join(one.name for one in loss.winners), margin])
     return table(["work", "figure", "ahead of weir, best first", "weir's excess"], lines) if lines else "None."
 

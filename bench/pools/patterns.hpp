@@ -86,6 +86,7 @@ void memory(Pool& pool, const pool_work& work, sample& result) {
         }
         result.record("queued_bytes", per_task());
     });
+    std::this_thread::sleep_for(std::chrono::milliseconds(100));  // a pool may free only once its workers are idle
     result.record("after_drain_bytes", per_task());
 }
 
