@@ -19,8 +19,8 @@
 namespace weir::detail::sys {
 namespace {
 
-constexpr std::size_t size_step = 32;
-constexpr std::size_t size_classes = 8;
+constexpr std::size_t size_step = 16;
+constexpr std::size_t size_classes = 16;
 constexpr std::size_t batch_length = 64;
 constexpr std::size_t depot_bytes_per_class = std::size_t{1} << 20U;
 
