@@ -124,6 +124,9 @@ struct task_access {
     /// A task that runs `state`, and cancels it if destroyed unrun. It takes over one reference, even if it throws.
     static task for_state(future_state& state);
 
+    /// Has a task whose callable needs no destructor run `state` instead, with a new reference. It keeps its options.
+    static void rebind(task& work, future_state& state) noexcept;
+
     /// The future's state, or null.
     static future_state* state(const task& work) noexcept {
         const bool has_future = work.operations_ != nullptr && work.operations_->run == nullptr;

@@ -16,6 +16,7 @@
 #include <weir/parallel_invoke.hpp>
 #include <weir/pool_handle.hpp>
 #include <weir/promise.hpp>
+#include <weir/scheduler.hpp>
 #include <weir/strand.hpp>
 #include <weir/task_local.hpp>
 #include <weir/this_task.hpp>

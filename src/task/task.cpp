@@ -58,6 +58,12 @@ task task_access::for_state(future_state& state) {
     return result;
 }
 
+void task_access::rebind(task& work, future_state& state) noexcept {
+    state.add_reference();
+    ::new (static_cast<void*>(work.storage_.bytes)) future_state*(&state);
+    work.operations_ = &state_operations;
+}
+
 task_options task_access::options(const task& work) noexcept {
     task_options options{.label = work.label_};
     if (work.extras_ == nullptr) return options;

@@ -1,0 +1,67 @@
+#include "timer/resumption_backlog.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <new>
+#include <utility>
+
+#include "task/caught.hpp"
+#include "timer/scheduler_core.hpp"
+
+namespace weir::detail {
+namespace {
+
+/// The pause doubles while the executor stays full: from a few wake-ups' worth, to a rate that costs nothing.
+constexpr duration shortest_backlog_pause = std::chrono::microseconds(100);
+constexpr duration longest_backlog_pause = std::chrono::milliseconds(20);
+
+}  // namespace
+
+void resumption_backlog::take(task work) noexcept {
+    try {
+        const sys::lock held(mutex_);
+        waiting_.push_back(std::move(work));
+        if (waiting_.size() > 1) return;
+    } catch (const std::bad_alloc&) {
+        offer(work);
+        return;
+    }
+    pause_ = {};
+    fire();
+}
+
+void resumption_backlog::fire() noexcept {
+    do {
+        if (!offer(*oldest())) {
+            pause_ = std::clamp<duration>(2 * pause_, shortest_backlog_pause, longest_backlog_pause);
+            if (core_.rearm(*this, deadline_after(core_.now(), pause_))) return;
+            task_access::drop(*oldest(), cancel_reason::shut_down);
+        }
+        pause_ = {};
+    } while (drop_oldest());
+}
+
+/// Returns false if it is worth offering again.
+bool resumption_backlog::offer(task& work) noexcept {
+    // A lack of memory may pass, as a lack of room does.
+    caught([&] {
+        if (!hand_off(core_.target(), work) && refusal_of(core_.target()).reason() == reject_reason::shut_down) {
+            task_access::drop(work, cancel_reason::shut_down);
+        }
+    });
+    return !work;
+}
+
+task* resumption_backlog::oldest() noexcept {
+    const sys::lock held(mutex_);
+    return &waiting_.front();
+}
+
+/// Returns whether there is another.
+bool resumption_backlog::drop_oldest() noexcept {
+    const sys::lock held(mutex_);
+    waiting_.pop_front();
+    return !waiting_.empty();
+}
+
+}  // namespace weir::detail

@@ -1,0 +1,40 @@
+// Keeps user code off the timer thread.
+#pragma once
+
+#include <weir/detail/sys.hpp>
+#include <weir/detail/timer_entry.hpp>
+#include <weir/duration.hpp>
+#include <weir/task.hpp>
+
+#include <list>
+
+#include "task/detour.hpp"
+
+namespace weir::detail {
+
+/// Passes what a firing timer would have resumed to the scheduler's executor. What that has no room for waits here in
+/// order, behind one timer that tries again, so a crowd of sleepers costs a full pool one refusal at a time.
+// NOLINTNEXTLINE(cppcoreguidelines-virtual-class-destructor): it is final
+class resumption_backlog final : public detour, private timer_entry {
+public:
+    explicit resumption_backlog(scheduler_core& core) noexcept : core_(core) {}
+
+    void take(task work) noexcept override;
+
+private:
+    void fire() noexcept override;
+    void abandon() noexcept override { fire(); }
+
+    bool offer(task& work) noexcept;
+    task* oldest() noexcept;
+    bool drop_oldest() noexcept;
+
+    scheduler_core& core_;
+    duration pause_;  // belongs to whoever has the turn
+
+    // Whoever adds the first task has the turn, until it arms the timer or takes the last one out.
+    sys::mutex mutex_;
+    std::list<task> waiting_;
+};
+
+}  // namespace weir::detail

@@ -1,0 +1,263 @@
+#include "timer/scheduler_core.hpp"
+
+#include <weir/manual_clock.hpp>
+
+#include <algorithm>
+#include <stdexcept>
+#include <system_error>
+#include <utility>
+
+#include "pool/pool_core.hpp"
+#include "task/caught.hpp"
+#include "task/scoped_value.hpp"
+#include "task/thread_context.hpp"
+#include "timer/occupation.hpp"
+#include "timer/periodic_state.hpp"
+
+namespace weir::detail {
+namespace {
+
+/// What the options leave unset comes from the executor, if that is a pool.
+std::shared_ptr<const error_sink> scheduler_sink(const executor& target, const scheduler_options& options) {
+    const auto* const pool = dynamic_cast<const pool_core*>(&backend_of(target));
+    const pool_options fallback = pool != nullptr ? pool->options() : pool_options{.name = "scheduler"};
+    return std::make_shared<error_sink>(options.name.empty() ? fallback.name : options.name,
+                                        options.on_error ? options.on_error : fallback.on_error);
+}
+
+}  // namespace
+
+scheduler_core::scheduler_core(executor target, std::optional<thread_pool> pool, const scheduler_options& options)
+    : clock_(options.clock != nullptr ? options.clock->time_ : nullptr),
+      errors_(scheduler_sink(target, options)),
+      thread_(options.thread_attributes, *errors_),
+      target_(std::move(target)),
+      pool_(std::move(pool)),
+      run_pending_on_shutdown_(options.run_pending_on_shutdown),
+      has_own_handler_(options.on_error != nullptr),
+      seed_(static_cast<std::uint64_t>(now().time_since_epoch().count())) {
+    if (clock_) clock_->serve(*this);
+}
+
+scheduler_core::~scheduler_core() {
+    // The last reference may be a future's, whose destructor must not block.
+    if (pool_) caught([this] { pool_->detach(); });
+}
+
+void scheduler_core::release() noexcept {
+    // Each holder's release pairs with the last holder's acquire.
+    if (references_.fetch_sub(1, std::memory_order_acq_rel) == 1) delete this;
+}
+
+void scheduler_core::arm(timer_entry& entry, sys::time_point deadline, const std::shared_ptr<periodic_state>& owner) {
+    bool earlier = false;
+    try {
+        const sys::lock held(mutex_);
+        if (phase_ != phase::open) throw rejected_error(reject_reason::shut_down, errors_->name());
+        if (!clock_ && !thread_.started()) start_thread_locked();
+        if (owner) periodics_.emplace(owner->serial(), owner);
+        earlier = insert_locked(entry, deadline);
+    } catch (const std::system_error&) {
+        errors_->report(error_kind::thread_start_failed, "the timer thread could not be started", "",
+                        std::current_exception());
+        throw rejected_error(reject_reason::no_thread, errors_->name());
+    }
+    if (earlier) thread_.wake();
+}
+
+bool scheduler_core::rearm(timer_entry& entry, sys::time_point deadline) noexcept {
+    bool earlier = false;
+    {
+        const sys::lock held(mutex_);
+        if (phase_ == phase::drained || deadline > last_spared_) return false;
+        earlier = insert_locked(entry, deadline);
+    }
+    if (earlier) thread_.wake();
+    return true;
+}
+
+void scheduler_core::start_thread_locked() {
+    thread_.start(task_access::bare([self = counted<scheduler_core>::share(this)] { self->keep_time(); }));
+}
+
+/// Returns whether the timer thread has to be woken.
+bool scheduler_core::insert_locked(timer_entry& entry, sys::time_point deadline) noexcept {
+    entry.deadline = deadline;
+    timers_.insert(entry);
+    return thread_.bring_forward(deadline);
+}
+
+bool scheduler_core::disarm(timer_entry& entry) noexcept {
+    if (process_.forked()) return false;  // the lock may be held by a thread that this process lacks
+    {
+        const sys::lock held(mutex_);
+        if (!timer_queue::is_queued(entry)) return false;
+        timers_.erase(entry);
+        if (phase_ == phase::open) return true;
+    }
+    finish_if_drained();
+    return true;
+}
+
+void scheduler_core::forget(const periodic_state& repeating) noexcept {
+    {
+        const sys::lock held(mutex_);
+        periodics_.erase(repeating.serial());
+    }
+    quiet_.notify();
+}
+
+void scheduler_core::keep_time() noexcept {
+    const occupation keeping_time(this);
+    for (;;) {
+        while (fire_first_if_due()) continue;
+        timer_thread::nap next;
+        {
+            const sys::lock held(mutex_);
+            if (phase_ == phase::drained) return;
+            next = thread_.plan_nap(first_deadline_locked());
+        }
+        sys::step("sleep until the next timer");
+        thread_.take(next);
+    }
+}
+
+bool scheduler_core::fire_first_if_due() noexcept {
+    const sys::time_point time = now();
+    timer_entry* due = nullptr;
+    {
+        const sys::lock held(mutex_);
+        if (first_deadline_locked() > time) return false;
+        due = static_cast<timer_entry*>(timers_.first());
+        timers_.erase(*due);
+        ++busy_;
+    }
+    sys::step("fire a timer");
+    const occupation firing(this);
+    fire_now(*due);
+    done_with_timers();
+    return true;
+}
+
+void scheduler_core::fire_now(timer_entry& entry) noexcept {
+    const scoped_value reported_here(this_thread().errors, errors_.get());
+    entry.fire();
+}
+
+void scheduler_core::shut_down(spare spared) noexcept {
+    const bool keep_pending = spared == spare::as_configured && run_pending_on_shutdown_;
+    const sys::time_point last = spared == spare::nothing ? sys::time_point::min() : keep_pending ? end_of_time : now();
+    {
+        const sys::lock held(mutex_);
+        phase_ = std::max(phase_, phase::draining);
+        last_spared_ = std::min(last_spared_, last);
+        ++busy_;
+    }
+    const occupation abandoning(this);
+    for (auto repeating = periodic_from(0); repeating; repeating = periodic_from(repeating->serial() + 1)) {
+        repeating->cancel(spared == spare::nothing ? cancel_mode::request_stop : cancel_mode::let_finish);
+    }
+    while (timer_entry* entry = take_unspared()) entry->abandon();
+    while (clock_ && fire_first_if_due()) continue;  // there is no thread to do it
+    done_with_timers();
+}
+
+std::shared_ptr<periodic_state> scheduler_core::periodic_from(std::uint64_t serial) const noexcept {
+    const sys::lock held(mutex_);
+    const auto found = periodics_.lower_bound(serial);
+    return found != periodics_.end() ? found->second : nullptr;
+}
+
+timer_entry* scheduler_core::take_unspared() noexcept {
+    const sys::lock held(mutex_);
+    timer_node* const last = timers_.last();
+    if (last == nullptr || last->deadline <= last_spared_) return nullptr;
+    timers_.erase(*last);
+    return static_cast<timer_entry*>(last);
+}
+
+void scheduler_core::done_with_timers() noexcept {
+    {
+        const sys::lock held(mutex_);
+        --busy_;
+        if (phase_ == phase::open) return;
+    }
+    finish_if_drained();
+}
+
+void scheduler_core::finish_if_drained() noexcept {
+    {
+        const sys::lock held(mutex_);
+        if (phase_ != phase::draining || busy_ != 0 || timers_.size() != 0) return;
+        phase_ = phase::drained;
+    }
+    thread_.wake();
+    if (clock_) clock_->forget(*this);
+    quiet_.notify();
+    if (pool_) caught([this] { pool_->shutdown(); });
+}
+
+bool scheduler_core::is_quiet() const noexcept {
+    const sys::lock held(mutex_);
+    return phase_ == phase::drained && periodics_.empty();
+}
+
+bool scheduler_core::await_termination(sys::time_point deadline) {
+    run_deferred_listeners();
+    if (!quiet_.wait_until([this] { return is_quiet(); }, deadline) || occupation::with(this)) return false;
+    thread_.join();
+    return !pool_ || pool_->await_termination(time_until(deadline));
+}
+
+bool scheduler_core::waits_for_caller() const noexcept {
+    return occupation::with(this) || (pool_ && static_cast<const pool_core&>(backend_of(target_)).on_own_thread());
+}
+
+void scheduler_core::end() noexcept {
+    if (threads_are_gone()) return;
+    shut_down(clock_ ? spare::due : spare::as_configured);
+    if (!detached_.load() && !waits_for_caller()) caught([this] { await_termination(sys::never); });
+    release();
+}
+
+void scheduler_core::require_own_process() const {
+    if (process_.forked()) {
+        throw std::logic_error("weir: this scheduler was inherited through fork(), and its threads were not");
+    }
+}
+
+void scheduler_core::require_open() const {
+    if (!is_open()) throw rejected_error(reject_reason::shut_down, errors_->name());
+}
+
+bool scheduler_core::is_open() const noexcept {
+    const sys::lock held(mutex_);
+    return phase_ == phase::open;
+}
+
+std::size_t scheduler_core::pending() const noexcept {
+    const sys::lock held(mutex_);
+    return timers_.size();
+}
+
+sys::time_point scheduler_core::first_deadline() const noexcept {
+    const sys::lock held(mutex_);
+    return first_deadline_locked();
+}
+
+sys::time_point scheduler_core::first_deadline_locked() const noexcept {
+    return timers_.first() != nullptr ? timers_.first()->deadline : sys::never;
+}
+
+const error_sink& scheduler_core::errors_of_running_task() const noexcept {
+    const error_sink* const executors = this_thread().errors;
+    return has_own_handler_ || executors == nullptr ? *errors_ : *executors;
+}
+
+double scheduler_core::random_fraction() noexcept {
+    // Multiples of the golden ratio, modulo 1, spread evenly from any start: all that jitter needs.
+    constexpr std::uint64_t golden_ratio = 0x9E3779B97F4A7C15;
+    return static_cast<double>(((seed_ + next_serial()) * golden_ratio) >> 11U) * 0x1p-53;
+}
+
+}  // namespace weir::detail

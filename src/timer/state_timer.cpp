@@ -1,0 +1,88 @@
+// The timers that fire once: a delayed call, a sleep and a timeout.
+#include <weir/detail/delayed_call.hpp>
+#include <weir/detail/timeout_state.hpp>
+#include <weir/detail/timer_entry.hpp>
+
+#include <exception>
+#include <utility>
+
+#include "task/caught.hpp"
+#include "task/detour.hpp"
+#include "timer/scheduler_core.hpp"
+
+namespace weir::detail {
+
+state_timer::state_timer(scheduler_core& core) noexcept : core_(&core) {
+    core.add_reference();
+}
+
+state_timer::~state_timer() {
+    core_->release();
+}
+
+void state_timer::start(sys::time_point when) {
+    try {
+        core_->arm(*this, when);
+    } catch (...) {
+        end_turn();
+        throw;
+    }
+}
+
+void state_timer::stop() noexcept {
+    if (core_->disarm(*this)) end_turn();
+}
+
+void state_timer::abandon() noexcept {
+    state().cancel_if_pending(cancel_reason::shut_down);
+    end_turn();
+}
+
+void call_timer::fire() noexcept {
+    task work;
+    std::exception_ptr error;
+    const auto hand_over = [&] {
+        work = recipe_.make(state());
+        if (!hand_off(core().target(), work)) error = std::make_exception_ptr(refusal_of(core().target()));
+    };
+    if (std::exception_ptr thrown = caught(hand_over)) error = std::move(thrown);
+    if (error && state().try_start()) {
+        const detour::scope away(core().resumptions());
+        state().drop_callable();
+        state().fail(std::move(error), recipe_.label().c_str());
+    }
+    end_turn();
+}
+
+void call_timer::end_turn() noexcept {
+    recipe_ = {};
+    state().release();
+}
+
+void timeout_race::begin(sys::time_point when) {
+    start(when);
+    state().follow(source_);
+    state().add_reference();  // for on_ready()
+    source_->listen(*this);
+}
+
+void timeout_race::fire() noexcept {
+    if (!source_->ready() && state().try_start()) {
+        const detour::scope away(core().resumptions());
+        source_->cancel(cancel_mode::request_stop);
+        std::exception_ptr timeout;
+        std::exception_ptr no_memory = caught([&] { timeout = std::make_exception_ptr(timeout_error()); });
+        state().fail(std::move(timeout ? timeout : no_memory));
+    }
+    end_turn();
+}
+
+void timeout_race::on_ready() noexcept {
+    if (state().try_start()) {
+        stop();
+        finish_like_source(*source_);
+    }
+    state().release();
+}
+
+}  // namespace weir::detail

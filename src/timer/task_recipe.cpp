@@ -1,0 +1,24 @@
+#include <weir/detail/delayed_call.hpp>
+
+#include <utility>
+
+#include "timer/context_scope.hpp"
+
+namespace weir::detail {
+
+task_recipe::task_recipe(const task_options& options) {
+    context locals = current_context();
+    const bool has_options = options.priority != 0 || !options.label.empty() || options.expires_after;
+    if (locals || has_options) settings_.reset(new settings{{}, std::move(locals), options});
+}
+
+task task_recipe::make(future_state& state) const {
+    // Whatever can fail is done before the task has the state, which it would cancel on its way out.
+    const context_scope scheduled_in(settings_ ? settings_->locals : context());
+    task work = [] {};
+    if (settings_) task_access::apply(work, settings_->options);
+    task_access::rebind(work, state);
+    return work;
+}
+
+}  // namespace weir::detail
