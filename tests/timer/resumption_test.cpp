@@ -1,0 +1,92 @@
+// Where a coroutine goes on after a timer has woken it.
+#include "timer/fixture.hpp"
+
+#include <weir/coroutine.hpp>
+
+#include <memory>
+#include <numeric>
+#include <string>
+#include <utility>
+
+namespace weir::test {
+namespace {
+
+/// The name of the worker that it resumes on, whatever the outcome of the wait.
+future<std::string> worker_after(future<void> awaited) {
+    try {
+        co_await std::move(awaited);
+    } catch (const std::runtime_error&) {
+    }
+    co_return std::string(this_task::thread_name());
+}
+
+future<void> sleep_then(const scheduler& timers, job action) {
+    future<void> nap = timers.sleep_for(1s);
+    co_await std::move(nap);
+    action();
+}
+
+class Resumption : public on_manual_clock {
+protected:
+    void fill_pool() {
+        hold.occupy(pool);
+        pool.execute(nothing);
+    }
+
+    thread_pool pool{{.name = "one", .core_threads = 1, .queue = queue::bounded(1)}};
+    scheduler pooled{pool, {.clock = &clock}};
+    gate hold;
+};
+
+TEST_F(Resumption, ASleepATimeoutAndARefusalAllResumeOnTheExecutorOnceItHasRoom) {
+    fill_pool();
+    std::vector<future<std::string>> woken;
+    woken.push_back(worker_after(pooled.sleep_for(1s)));
+    woken.push_back(worker_after(pooled.with_timeout(pooled.sleep_for(1h), 1s)));
+    woken.push_back(worker_after(pooled.schedule_after(1s, nothing)));
+    clock.advance(2s);
+    for (const auto& each : woken) EXPECT_FALSE(each.ready());
+    hold.open();
+    for (auto& each : woken) {
+        pool.wait_idle();
+        clock.advance(20ms);
+        EXPECT_EQ(each.get_for(patience), "one-1");
+    }
+}
+
+TEST_F(Resumption, ACrowdWaitsInOrderBehindOneTimer) {
+    fill_pool();
+    const journal<int> order;
+    std::vector<int> expected(200);
+    std::iota(expected.begin(), expected.end(), 0);
+    for (const int id : expected) sleep_then(pooled, order.adds(id));
+    clock.advance(2s);
+    EXPECT_EQ(pooled.pending(), 1U);
+    EXPECT_LT(pool.stats().rejected, 100U);
+    hold.open();
+    while (pooled.pending() != 0) {
+        pool.wait_idle();
+        clock.advance(20ms);
+    }
+    pool.wait_idle();
+    EXPECT_EQ(order.entries(), expected);
+}
+
+TEST_F(Resumption, ACoroutineThatCanNeverResumeIsDestroyedAndCancelled) {
+    fill_pool();
+    capture_probe probe;
+    future<void> no_room = sleep_then(pooled, [token = probe.token()] { FAIL(); });
+    clock.advance(1s);
+    pooled.shutdown();
+    EXPECT_EQ(no_room.status(), task_status::cancelled);
+
+    const scheduler other(pool, {.clock = &clock});
+    future<void> no_pool = sleep_then(other, [token = probe.token()] { FAIL(); });
+    pool.shutdown();
+    clock.advance(1s);
+    EXPECT_EQ(no_pool.status(), task_status::cancelled);
+    EXPECT_EQ(probe.alive(), 0);
+}
+
+}  // namespace
+}  // namespace weir::test
