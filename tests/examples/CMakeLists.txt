@@ -1,4 +1,4 @@
-foreach(example IN ITEMS tour gzip)
+foreach(example IN ITEMS tour gzip heartbeat)
     if(TARGET weir-${example} AND NOT CMAKE_CROSSCOMPILING)
         add_dependencies(test_programs weir-${example})
         add_test(NAME examples.${example}
