@@ -12,6 +12,7 @@ namespace weir::detail {
 struct task_slice {
     const thread_info& worker;
     std::int64_t os_id;
+    std::uint64_t serial;  ///< as in worker_info
     const char* label;
     sys::time_point started;  ///< never, if it began before the observer was set and the pool had not read the clock
     sys::time_point ended;

@@ -178,7 +178,7 @@ void worker::record_times(task& work, pool_limits limits) noexcept {
     }
     if (!limits.observed()) return;
     if (const auto observer = pool_.observer())
-        observer->on_task({info_, record_.os_id.load(), doing_.label, doing_.since, ended});
+        observer->on_task({info_, record_.os_id.load(), doing_.serial, doing_.label, doing_.since, ended});
 }
 
 void worker::run_awaited(future_state& awaited) {

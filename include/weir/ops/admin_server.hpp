@@ -1,0 +1,43 @@
+/// \file
+/// A read-only view of the pools over HTTP.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+
+namespace weir::ops {
+
+/// Where an admin_server listens.
+struct admin_options {
+    /// A numeric IPv4 or IPv6 address. The server asks for no password, so leave it on loopback or a private network.
+    std::string address = "127.0.0.1";
+    /// 0: any free port; see admin_server::port().
+    std::uint16_t port = 9464;
+};
+
+/// Shows every pool of the process over HTTP: a live page at `/`, and `/metrics`, `/dump` and `/trace?seconds=N`.
+/// It changes nothing, and runs on a thread of its own, so it answers even when every pool is stuck.
+///
+///     weir::ops::admin_server admin({.port = 9464});
+class admin_server {
+public:
+    /// Listens before it returns. Throws std::system_error, naming the address and port, if it cannot.
+    explicit admin_server(const admin_options& options = {});
+    /// The other can then only be destroyed or assigned to.
+    admin_server(admin_server&&) noexcept;
+    /// First ends this server as the destructor does.
+    admin_server& operator=(admin_server&&) noexcept;
+
+    /// Cuts a trace short, answers the requests that have arrived, and waits two seconds at most for slow clients.
+    ~admin_server();
+
+    /// The port that it listens on.
+    [[nodiscard]] std::uint16_t port() const;
+
+private:
+    class site;
+    std::unique_ptr<site> site_;
+};
+
+}  // namespace weir::ops

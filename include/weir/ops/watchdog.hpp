@@ -1,0 +1,69 @@
+/// \file
+/// Alerts for stuck tasks, starved queues and rejections.
+#pragma once
+
+#include <weir/duration.hpp>
+
+#include <chrono>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+
+namespace weir::ops {
+
+/// What an alert is about.
+enum class alert_kind {
+    stuck_task,     ///< One task has run for `stuck_after`.
+    starved_queue,  ///< Tasks have been queued for `starved_after`, and the pool has completed none.
+    rejections,     ///< The pool has begun to reject tasks.
+};
+
+/// The start of an episode of trouble.
+struct alert {
+    alert_kind kind = alert_kind::stuck_task;  ///< What is wrong.
+    std::string pool_name = {};                ///< Where.
+    std::string thread_name = {};              ///< Of a stuck task.
+    std::string label = {};                    ///< Of a stuck task; empty if it has none.
+    duration age = {};                         ///< How long the task has run or the queue has starved, at least.
+    std::uint64_t tasks = 0;                   ///< How many are queued, or were rejected since the last look.
+    std::string message = {};                  ///< All of that as one line, with control characters escaped.
+};
+
+/// Each duration must be above zero.
+struct watchdog_options {
+    /// A task that has run for this long is stuck.
+    duration stuck_after = std::chrono::seconds(30);
+    /// A queue is starved if it holds tasks for this long, and its pool completes none.
+    duration starved_after = std::chrono::seconds(30);
+    /// An episode of rejections is over after this long without one.
+    duration calm_after = std::chrono::seconds(60);
+    /// The time between looks. It is cut to a quarter of `stuck_after` or `starved_after` if that is less.
+    duration check_every = std::chrono::seconds(1);
+    /// Called on the watchdog's thread; it must not destroy the watchdog. Empty: a line on stderr, which is also where
+    /// an exception from it goes.
+    std::function<void(const alert&)> on_alert = {};
+};
+
+/// Watches every live pool from a thread of its own, and reports each episode of trouble once. It adds no work to a
+/// task, and needs no `measure_timings`.
+///
+///     weir::ops::watchdog dog({.stuck_after = 30s, .on_alert = [](const auto& alert) { log(alert.message); }});
+class watchdog {
+public:
+    /// Throws std::invalid_argument, naming the option, for a duration that is not above zero.
+    explicit watchdog(watchdog_options options = {});
+    /// The other can then only be destroyed or assigned to.
+    watchdog(watchdog&&) noexcept;
+    /// First ends this watchdog as the destructor does.
+    watchdog& operator=(watchdog&&) noexcept;
+
+    /// Waits for a call of `on_alert` that is in progress; none follows.
+    ~watchdog();
+
+private:
+    class patrol;
+    std::unique_ptr<patrol> patrol_;
+};
+
+}  // namespace weir::ops

@@ -1,0 +1,30 @@
+find_package(nlohmann_json 3.11 REQUIRED)
+find_package(prometheus-cpp REQUIRED)
+find_package(tomlplusplus REQUIRED)
+include("${PROJECT_SOURCE_DIR}/cmake/embed.cmake")
+
+add_library(weir_ops
+    admin_server.cpp
+    config_file.cpp
+    configured_pools.cpp
+    duration_text.cpp
+    episodes.cpp
+    json.cpp
+    metrics.cpp
+    slice_collector.cpp
+    snapshot.cpp
+    trace.cpp
+    watchdog.cpp)
+weir_embed(weir_ops FUNCTION weir::ops::admin_page_assets BASE web
+    FILES index.html admin.css admin.js card.js chart.js readings.js
+          vendor/LICENSE vendor/uPlot.iife.min.js vendor/uPlot.min.css)
+weir_publish_library(weir_ops AS ops DEPENDENCIES prometheus-cpp tomlplusplus)
+target_compile_definitions(weir_ops PRIVATE WEIR_OPS_VERSION="${PROJECT_VERSION}")
+target_link_libraries(weir_ops
+    PUBLIC weir::weir prometheus-cpp::core
+    PRIVATE tomlplusplus::tomlplusplus $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> $<BUILD_INTERFACE:weir_http>)
+
+if(WEIR_INSTALL)
+    install(FILES alerts.yml DESTINATION "${CMAKE_INSTALL_DATADIR}/weir")
+    install(FILES web/vendor/LICENSE DESTINATION "${CMAKE_INSTALL_DOCDIR}" RENAME LICENSE.uPlot)
+endif()

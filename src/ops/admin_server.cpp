@@ -1,0 +1,102 @@
+#include <weir/ops/admin_server.hpp>
+#include <weir/ops/dump.hpp>
+#include <weir/ops/metrics.hpp>
+#include <weir/ops/trace.hpp>
+
+#include "http/assets.hpp"
+#include "http/server.hpp"
+#include "ops/duration_text.hpp"
+#include "ops/json.hpp"
+#include "ops/snapshot.hpp"
+
+#include <optional>
+#include <stdexcept>
+#include <thread>
+#include <utility>
+
+namespace weir::ops {
+
+std::span<const http::asset> admin_page_assets();
+
+namespace {
+
+constexpr std::chrono::seconds longest_served_trace{30};
+
+std::optional<std::chrono::nanoseconds> trace_length(std::string_view query) {
+    constexpr std::string_view key = "seconds=";
+    if (query.empty()) return trace_options{}.length;
+    if (!query.starts_with(key)) return {};
+    const auto length = parse_duration(std::string(query.substr(key.size())) + " s");
+    return length && length->count() > 0 && *length <= longest_served_trace ? length : std::nullopt;
+}
+
+http::response json_response(std::string text) {
+    return {.content_type = "application/json", .body = std::move(text)};
+}
+
+http::response look_up(std::string_view path) {
+    if (path == "/metrics")
+        return {.content_type = "text/plain; version=0.0.4; charset=utf-8", .body = prometheus_text()};
+    if (path == "/dump") return json_response(dump_json());
+    if (path == "/pools") return json_response(status_json(snapshot_pools()));
+    return http::serve_asset(admin_page_assets(), path);
+}
+
+}  // namespace
+
+class admin_server::site {
+public:
+    explicit site(const admin_options& options)
+        : server_({.address = options.address, .port = options.port, .max_body_bytes = 1024, .max_connections = 128},
+                  [this](const http::request& request, http::responder reply) { route(request, std::move(reply)); }) {}
+    site(const site&) = delete;
+    site& operator=(const site&) = delete;
+    ~site() { closing_.request_stop(); }
+
+    [[nodiscard]] std::uint16_t port() const { return server_.port(); }
+
+private:
+    void route(const http::request& request, http::responder reply) {
+        if (request.method != "GET") {
+            return reply.send(
+                {.status = 405, .body = "This server is read-only.\n", .headers = {{"Allow", "GET, HEAD"}}});
+        }
+        if (request.path == "/trace") return start_trace(request.query, std::move(reply));
+        reply.send(look_up(request.path));
+    }
+
+    void start_trace(std::string_view query, http::responder reply) {
+        const auto length = trace_length(query);
+        if (!length) {
+            return reply.send({.status = 400,
+                               .body = "Ask for /trace?seconds=N, with N above 0 and at most " +
+                                       std::to_string(longest_served_trace.count()) + ".\n"});
+        }
+        std::optional<trace> recording;
+        try {
+            recording.emplace(trace_options{.length = *length});
+        } catch (const std::logic_error& busy) {
+            return reply.send({.status = 409, .body = std::string(busy.what()) + "\n"});
+        }
+        // This joins the last tracer, which has finished its recording, or this one could not have begun.
+        tracer_ = std::jthread([this, recording = std::move(*recording), reply = std::move(reply)]() mutable {
+            recording.wait(closing_.get_token());
+            reply.send(json_response(recording.finish()));
+        });
+    }
+
+    std::stop_source closing_;
+    std::jthread tracer_;
+    http::server server_;  // last, so that it stops first
+};
+
+admin_server::admin_server(const admin_options& options) : site_(std::make_unique<site>(options)) {}
+admin_server::admin_server(admin_server&&) noexcept = default;
+admin_server& admin_server::operator=(admin_server&&) noexcept = default;
+admin_server::~admin_server() = default;
+
+std::uint16_t admin_server::port() const {
+    return site_->port();
+}
+
+}  // namespace weir::ops

@@ -1,0 +1,253 @@
+// The only file that includes toml++, which is slow to compile.
+#include "ops/config_file.hpp"
+
+#include <weir/ops/configured_pools.hpp>
+
+#include "ops/duration_text.hpp"
+#include "ops/json.hpp"
+#include "ops/setting_names.hpp"
+#include "pool/settings.hpp"
+
+#include <toml++/toml.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <fstream>
+#include <map>
+#include <sstream>
+#include <system_error>
+
+namespace weir::ops {
+namespace {
+
+constexpr std::size_t largest_file = std::size_t{1} << 20U;
+constexpr std::size_t most_dots_in_a_line = 200;
+constexpr std::size_t longest_quotation = 60;
+constexpr std::string_view library_prefix = "weir: ";
+
+/// Becomes a config_error where the file's name is known.
+struct fault : std::runtime_error {
+    fault(std::size_t at, const std::string& cause) : std::runtime_error(cause), line(at) {}
+    std::size_t line;
+};
+
+std::string quotation(std::string_view text) {
+    return in_quotes(text.substr(0, longest_quotation)) + (text.size() > longest_quotation ? "..." : "");
+}
+
+/// A key and its value. Each reading function throws a fault that names both.
+class entry {
+public:
+    entry(const toml::key& key, const toml::node& value) : key_(&key), value_(&value) {}
+
+    [[nodiscard]] std::string_view key() const { return key_->str(); }
+    [[nodiscard]] toml::source_position position() const { return key_->source().begin; }
+    [[nodiscard]] std::size_t line() const { return position().line; }
+    [[nodiscard]] const toml::table* table() const { return value_->as_table(); }
+    /// Empty if the value is not a string.
+    [[nodiscard]] std::string_view text() const { return value_->value_or(std::string_view()); }
+
+    [[nodiscard]] std::size_t count(std::int64_t least) const {
+        const auto number = value_->value_exact<std::int64_t>();
+        if (!number || *number < least) must_be("a whole number of at least " + std::to_string(least));
+        return static_cast<std::size_t>(*number);
+    }
+
+    [[nodiscard]] bool flag() const {
+        const auto truth = value_->value_exact<bool>();
+        if (!truth) must_be("true or false");
+        return *truth;
+    }
+
+    [[nodiscard]] duration time() const {
+        const auto parsed = parse_duration(text());
+        if (!parsed) must_be(R"(a number with a unit (ns, us, ms, s, m, h or d) in quotes, such as "60s")");
+        return *parsed;
+    }
+
+    [[noreturn]] void must_be(const std::string& wanted) const {
+        throw fault(line(), std::string(key()) + " must be " + wanted + ", not " + shown());
+    }
+
+private:
+    [[nodiscard]] std::string shown() const {
+        if (value_->is_string()) return "the text " + quotation(text());
+        if (value_->is_table()) return "a table";
+        if (value_->is_array()) return "an array";
+        std::ostringstream out;
+        out << toml::toml_formatter(*value_);
+        return out.str();
+    }
+
+    const toml::key* key_;
+    const toml::node* value_;
+};
+
+std::vector<entry> in_file_order(const toml::table& table) {
+    std::map<toml::source_position, entry> ordered;
+    for (const auto& [key, value] : table) ordered.emplace(key.source().begin, entry(key, value));
+    std::vector<entry> entries;
+    entries.reserve(ordered.size());
+    for (const auto& [position, found] : ordered) entries.push_back(found);
+    return entries;
+}
+
+growth growth_in(const entry& found) {
+    if (found.text() == "queue_first") return growth::queue_first;
+    if (found.text() == "threads_first") return growth::threads_first;
+    found.must_be(R"("queue_first" or "threads_first")");
+}
+
+queue_kind queue_kind_in(const entry& found) {
+    using enum queue_kind;
+    for (const queue_kind kind : {unbounded, bounded, preallocated, handoff, priority}) {
+        if (found.text() == name_of(kind)) return kind;
+    }
+    found.must_be(R"x("unbounded", "bounded", "preallocated", "handoff" or "priority" (queue_capacity sets a bound))x");
+}
+
+overload overload_in(const entry& found) {
+    const std::string_view text = found.text();
+    for (const overload& policy :
+         {overload::reject, overload::caller_runs, overload::discard, overload::discard_oldest, overload::block}) {
+        if (text == name_of(policy.kind())) return policy;
+    }
+    constexpr std::string_view opening = "block_for(";
+    if (text.starts_with(opening) && text.ends_with(')')) {
+        const auto timeout = parse_duration(text.substr(opening.size(), text.size() - opening.size() - 1));
+        if (timeout) return overload::block_for(*timeout);
+    }
+    found.must_be(R"x("reject", "caller_runs", "discard", "discard_oldest", "block" or like "block_for(50ms)")x");
+}
+
+/// A table's keys, read one by one and not yet checked against each other.
+struct draft {
+    pool_options options;
+    std::optional<queue_kind> queue = {};
+    std::optional<std::size_t> capacity = {};
+    std::map<std::string_view, std::size_t> lines = {};  // of each key; 0 if the table lacks it
+};
+
+struct key_reader {
+    std::string_view key;
+    void (*read)(const entry&, draft&);
+};
+
+constexpr auto key_readers = std::to_array<key_reader>({
+    {"core_threads", [](const entry& from, draft& to) { to.options.core_threads = from.count(0); }},
+    {"max_threads", [](const entry& from, draft& to) { to.options.max_threads = from.count(1); }},
+    {"keep_alive", [](const entry& from, draft& to) { to.options.keep_alive = from.time(); }},
+    {"allow_core_timeout", [](const entry& from, draft& to) { to.options.allow_core_timeout = from.flag(); }},
+    {"growth", [](const entry& from, draft& to) { to.options.growth = growth_in(from); }},
+    {"queue", [](const entry& from, draft& to) { to.queue = queue_kind_in(from); }},
+    {"queue_capacity", [](const entry& from, draft& to) { to.capacity = from.count(1); }},
+    {"on_overload", [](const entry& from, draft& to) { to.options.on_overload = overload_in(from); }},
+    {"measure_timings", [](const entry& from, draft& to) { to.options.measure_timings = from.flag(); }},
+});
+
+void read_key(const entry& found, draft& pool) {
+    const auto* reader = std::ranges::find(key_readers, found.key(), &key_reader::key);
+    if (reader == key_readers.end()) {
+        std::string cause = "unknown key " + quotation(found.key()) + " in pool " + quotation(pool.options.name);
+        if (found.table() != nullptr) throw fault(found.line(), cause + "; a pool's name needs quotes if it has a dot");
+        for (const key_reader& known : key_readers) {
+            (cause += &known == key_readers.data() ? "; the keys are " : ", ") += known.key;
+        }
+        throw fault(found.line(), cause);
+    }
+    reader->read(found, pool);
+    pool.lines[reader->key] = found.line();
+}
+
+queue queue_in(draft& pool) {
+    const queue_kind kind = pool.queue.value_or(pool.capacity ? queue_kind::bounded : queue_kind::unbounded);
+    const std::string chosen = "queue = " + in_quotes(name_of(kind));
+    if (kind == queue_kind::priority) return pool.capacity ? queue::priority(*pool.capacity) : queue::priority();
+    if (kind == queue_kind::bounded || kind == queue_kind::preallocated) {
+        if (!pool.capacity) throw fault(pool.lines["queue"], chosen + " needs a queue_capacity");
+        return kind == queue_kind::bounded ? queue::bounded(*pool.capacity) : queue::preallocated(*pool.capacity);
+    }
+    if (pool.capacity) throw fault(pool.lines["queue_capacity"], chosen + " takes no queue_capacity");
+    return kind == queue_kind::handoff ? queue::handoff() : queue::unbounded();
+}
+
+/// The core's message names the fields at fault, and those are the file's keys.
+std::size_t line_blamed(const draft& pool, std::string_view message, std::size_t otherwise) {
+    std::size_t last = 0;
+    for (const auto& [key, line] : pool.lines) {
+        if (message.find(key == "queue_capacity" ? "capacity" : key) != std::string_view::npos)
+            last = std::max(last, line);
+    }
+    return last != 0 ? last : otherwise;
+}
+
+pool_table read_table(const entry& found, const pool_options& defaults) {
+    if (found.table() == nullptr) {
+        throw fault(found.line(), quotation(found.key()) + " is not a pool: each pool is one table, such as [orders]");
+    }
+    if (found.key().empty()) throw fault(found.line(), "a pool's name cannot be empty");
+    draft pool{.options = defaults};
+    pool.options.name = found.key();
+    for (const entry& setting : in_file_order(*found.table())) read_key(setting, pool);
+    pool.options.queue = queue_in(pool);
+    try {
+        pool.options = detail::with_settings(pool.options, detail::checked_settings(pool.options));
+    } catch (const std::invalid_argument& error) {
+        std::string_view cause = error.what();
+        if (cause.starts_with(library_prefix)) cause.remove_prefix(library_prefix.size());
+        throw fault(line_blamed(pool, cause, found.line()), std::string(cause));
+    }
+    const std::size_t queue_line = pool.lines[pool.queue ? "queue" : "queue_capacity"];
+    return {.options = std::move(pool.options), .line = found.line(), .queue_line = std::max(queue_line, found.line())};
+}
+
+/// toml++ 3.3 recurses once for each part of a dotted key, with no limit, so a long one would overflow the stack.
+void refuse_deep_keys(std::string_view text) {
+    std::size_t line = 1;
+    std::size_t dots = 0;
+    for (const char letter : text) {
+        if (letter == '\n') {
+            ++line;
+            dots = 0;
+        } else if (letter == '.' && ++dots > most_dots_in_a_line) {
+            throw fault(line, "the line has over " + std::to_string(most_dots_in_a_line) + " dots");
+        }
+    }
+}
+
+toml::table parse_toml(std::string_view text) {
+    refuse_deep_keys(text);
+    try {
+        return toml::parse(text);
+    } catch (const toml::parse_error& error) {
+        throw fault(error.source().begin.line, "not valid TOML: " + valid_utf8(error.description()));
+    }
+}
+
+}  // namespace
+
+std::string read_config(const std::filesystem::path& file, const std::string& shown_as) {
+    std::string text(largest_file + 1, '\0');
+    std::ifstream in(file, std::ios::binary);
+    in.read(text.data(), static_cast<std::streamsize>(text.size()));
+    if (in) throw config_error(shown_as, 0, "the file is over the limit of 1 MiB");
+    if (!in.eof()) throw config_error(shown_as, 0, "cannot read the file: " + std::generic_category().message(errno));
+    text.resize(static_cast<std::size_t>(in.gcount()));
+    return text;
+}
+
+std::vector<pool_table> parse_config(std::string_view text, const std::string& shown_as, const pool_options& defaults) {
+    try {
+        const toml::table file = parse_toml(text);
+        // An editor or a deployment that is half way through saving leaves an empty file.
+        if (file.empty()) throw fault(0, "the file names no pool: each pool is one table, such as [orders]");
+        std::vector<pool_table> tables;
+        for (const entry& found : in_file_order(file)) tables.push_back(read_table(found, defaults));
+        return tables;
+    } catch (const fault& error) {
+        throw config_error(shown_as, error.line, error.what());
+    }
+}
+
+}  // namespace weir::ops

@@ -1,0 +1,48 @@
+#include "ops/duration_text.hpp"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
+
+namespace weir::ops {
+namespace {
+
+struct time_unit {
+    std::string_view name;
+    double nanoseconds;
+};
+
+constexpr std::array<time_unit, 7> time_units{
+    {{"d", 86400e9}, {"h", 3600e9}, {"m", 60e9}, {"s", 1e9}, {"ms", 1e6}, {"us", 1e3}, {"ns", 1}}};
+
+}  // namespace
+
+std::optional<std::chrono::nanoseconds> parse_duration(std::string_view text) {
+    if (text.empty() || text.front() < '0' || text.front() > '9') return {};  // from_chars would take "-1" and "inf"
+    double number = 0;
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number, std::chars_format::fixed);
+    if (error != std::errc()) return {};
+    text.remove_prefix(static_cast<std::size_t>(end - text.data()));
+    text.remove_prefix(std::min(text.find_first_not_of(' '), text.size()));
+
+    const auto* unit = std::ranges::find(time_units, text, &time_unit::name);
+    if (unit == time_units.end()) return {};
+    const double count = number * unit->nanoseconds;
+    return count < 0x1p63 ? std::chrono::nanoseconds(std::llround(count)) : std::chrono::nanoseconds::max();
+}
+
+std::string format_duration(std::chrono::nanoseconds time) {
+    const auto count = static_cast<double>(time.count());
+    const auto* unit = std::find_if(time_units.begin(), time_units.end() - 1,
+                                    [&](const time_unit& candidate) { return count >= candidate.nanoseconds; });
+    const double number = count / unit->nanoseconds;
+    const double scale = number < 10 ? 100 : (number < 100 ? 10 : 1);
+    std::array<char, 32> digits{};
+    char* end = std::to_chars(digits.data(), digits.data() + digits.size(), std::round(number * scale) / scale,
+                              std::chars_format::fixed)
+                    .ptr;
+    return std::string(digits.data(), end).append(unit->name);
+}
+
+}  // namespace weir::ops

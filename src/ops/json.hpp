@@ -1,0 +1,24 @@
+// Everything that writes JSON. Bytes that are not UTF-8 become U+FFFD.
+#pragma once
+
+#include "ops/snapshot.hpp"
+#include "ops/timeline.hpp"
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace weir::ops {
+
+/// What the admin page reads; web/readings.js lists the fields.
+[[nodiscard]] std::string status_json(const std::vector<pool_snapshot>& pools);
+
+/// Chrome's trace-event format, with a pool for each process.
+[[nodiscard]] std::string trace_json(const timeline& recorded);
+
+/// As a JSON string, which is also how users' text goes into a message without breaking its line.
+[[nodiscard]] std::string in_quotes(std::string_view text);
+
+[[nodiscard]] std::string valid_utf8(std::string_view text);
+
+}  // namespace weir::ops

@@ -1,0 +1,175 @@
+#include "support/gate.hpp"
+#include "support/journal.hpp"
+#include "support/process.hpp"
+#include "support/thrown.hpp"
+
+#include <weir/ops/configured_pools.hpp>
+#include <weir/pool_handle.hpp>
+
+#include <gtest/gtest.h>
+
+#include <atomic>
+#include <fstream>
+
+#include <sys/resource.h>
+#include <unistd.h>
+
+namespace weir::test::configured {
+namespace {
+
+using ops::configured_pools;
+using names = std::vector<std::string>;
+
+class ConfiguredPools : public testing::Test {
+protected:
+    void TearDown() override { std::filesystem::remove(file); }
+
+    void write(const std::string& text) const { std::ofstream(file) << text; }
+
+    [[nodiscard]] configured_pools load(const std::string& text, const pool_options& defaults = {}) const {
+        write(text);
+        return configured_pools::load(file, defaults);
+    }
+
+    ops::reload_report reload(configured_pools& pools, const std::string& text) const {
+        write(text);
+        return pools.reload();
+    }
+
+    std::filesystem::path file = testing::TempDir() + "weir-" + std::to_string(getpid()) + ".toml";
+};
+
+TEST_F(ConfiguredPools, RunsAPoolForEachTableWithTheGivenDefaults) {
+    const journal<std::string> started;
+    const auto pools = load("[orders]\ncore_threads = 1\n[mail]",
+                            {.hooks = {.thread_start = [=](const thread_info& info) { started.add(info.name); }}});
+    EXPECT_EQ(pools.names(), (names{"orders", "mail"}));
+    EXPECT_EQ(pools["orders"].submit([] { return 7; }).get(), 7);
+    EXPECT_EQ(started.entries(), names{"orders-1"});
+    EXPECT_FALSE(pools.contains("order"));
+    EXPECT_TRUE(contains(message_thrown_by<std::out_of_range>([&] { return &pools["order"]; }), R"(no pool "order")"));
+}
+
+TEST_F(ConfiguredPools, ReloadAppliesEveryKeyAndRestoresOnesThatLeft) {
+    const std::string base = "[a]\ncore_threads = 1\nqueue_capacity = 5\n";
+    auto pools = load(base);
+    for (const char* line : {"max_threads = 3", "keep_alive = '1s'", "allow_core_timeout = true",
+                             "growth = 'threads_first'", "on_overload = 'block_for(1s)'", "measure_timings = true"}) {
+        EXPECT_EQ(reload(pools, base + line).changed, names{"a"}) << line;
+        EXPECT_EQ(pools.reload().changed, names{}) << line;
+        EXPECT_EQ(reload(pools, base).changed, names{"a"}) << line;
+    }
+    reload(pools, "[a]\ncore_threads = 4\nqueue_capacity = 6");
+    EXPECT_EQ(pools["a"].options().core_threads, 4U);
+    EXPECT_EQ(pools["a"].options().queue.capacity(), 6U);
+}
+
+TEST_F(ConfiguredPools, FailedReloadChangesNoPool) {
+    auto pools = load("[a]\ncore_threads = 1\n[b]\nqueue = 'priority'");
+    const std::pair<const char*, const char*> faults[] = {
+        {"max_thread = 2", "unknown key"},
+        {"queue = 'handoff'", R"(cannot change from "priority" with no capacity to "handoff")"},
+        {"queue = 'priority'\nqueue_capacity = 3", R"(to "priority" with a capacity)"}};
+    for (const auto& [line, cause] : faults) {
+        write(std::string("[a]\ncore_threads = 9\n[fresh]\n[b]\n") + line);
+        const auto error = thrown_by<ops::config_error>([&] { return pools.reload(); });
+        ASSERT_TRUE(error);
+        EXPECT_TRUE(contains(error->what(), cause));
+        EXPECT_EQ(error->line(), 5U);
+        EXPECT_EQ(pools["a"].options().core_threads, 1U);
+        EXPECT_EQ(live_pools().size(), 2U);
+    }
+}
+
+TEST_F(ConfiguredPools, ReloadThatRunsOutOfMemoryIsUndone) {
+    if (sanitized) GTEST_SKIP() << "a sanitizer cannot work under a limit on address space";
+    auto pools = load("[a]\ncore_threads = 1\n[b]\nqueue = 'preallocated'\nqueue_capacity = 9");
+    write("[a]\ncore_threads = 9\n[fresh]\n[b]\nqueue = 'preallocated'\nqueue_capacity = 60_000_000");
+    rlimit usual{};
+    ASSERT_EQ(getrlimit(RLIMIT_AS, &usual), 0);
+    const rlimit tight{std::stoul(status_field("/proc/self/status", "VmSize")) * 1024 + (16U << 20U), usual.rlim_max};
+    ASSERT_EQ(setrlimit(RLIMIT_AS, &tight), 0);
+    const std::string message = message_thrown_by<std::exception>([&] { return pools.reload(); });
+    setrlimit(RLIMIT_AS, &usual);
+    EXPECT_TRUE(contains(message, R"(:4: cannot set up pool "b")"));
+    EXPECT_EQ(pools["a"].options().core_threads, 1U);
+    EXPECT_EQ(pools["b"].options().queue.capacity(), 9U);
+    EXPECT_EQ(live_pools().size(), 2U);
+}
+
+TEST_F(ConfiguredPools, ReloadLosesNoQueuedTask) {
+    auto pools = load("[a]\ncore_threads = 1\nqueue_capacity = 5");
+    const journal<int> ran;
+    const gate hold;
+    hold.occupy(pools["a"]);
+    for (int i = 0; i < 5; ++i) pools["a"].execute(ran.adds(i));
+    reload(pools, "[a]\ncore_threads = 1\nqueue_capacity = 1");
+    EXPECT_FALSE(pools["a"].try_execute([] {}));
+    hold.open();
+    pools.close();
+    EXPECT_EQ(ran.entries(), (std::vector{0, 1, 2, 3, 4}));
+}
+
+TEST_F(ConfiguredPools, AddedPoolStartsAndRemovedPoolRunsOn) {
+    auto pools = load("[old]\ncore_threads = 3");
+    thread_pool& old = pools["old"];
+    const ops::reload_report report = reload(pools, "[new]");
+    EXPECT_EQ(report.added, names{"new"});
+    EXPECT_EQ(report.removed, names{"old"});
+    EXPECT_EQ(pools["new"].submit([] { return 1; }).get() + old.submit([] { return 2; }).get(), 3);
+    EXPECT_EQ(old.options().core_threads, 3U);
+
+    EXPECT_EQ(reload(pools, "[new]\n[old]\ncore_threads = 5").changed, names{"old"});
+    EXPECT_EQ(old.options().core_threads, 5U);
+}
+
+TEST_F(ConfiguredPools, TasksMayUsePoolsDuringReloadsAndTheEnd) {
+    std::atomic<int> ran = 0;
+    {
+        auto pools = load("[front]\n[back]");
+        for (int round = 1; round <= 20; ++round) {
+            for (int i = 0; i < 20; ++i) pools["front"].execute([&] { pools["back"].execute([&] { ++ran; }); });
+            reload(pools, "[front]\ncore_threads = " + std::to_string(1 + round % 3) + "\n[back]\n[extra" +
+                              std::to_string(round) + "]");
+        }
+    }
+    EXPECT_EQ(ran, 400);
+}
+
+TEST_F(ConfiguredPools, DestructorDoesNotWaitForADetachedPool) {
+    const gate hold;
+    {
+        const auto pools = load("[stuck]");
+        hold.occupy(pools["stuck"]);
+        pools["stuck"].detach();
+    }
+    EXPECT_EQ(live_pools().size(), 1U);
+    hold.open();
+    EXPECT_TRUE(eventually([] { return live_pools().empty(); }));
+}
+
+TEST_F(ConfiguredPools, RefusesAFileOverOneMebibyte) {
+    const std::string at_limit = "[a]\n#" + std::string((1U << 20U) - 5, ' ');
+    EXPECT_TRUE(load(at_limit).contains("a"));
+    EXPECT_TRUE(contains(message_thrown_by<ops::config_error>([&] { return load(at_limit + " "); }), "limit of 1 MiB"));
+}
+
+TEST_F(ConfiguredPools, SaysWhyAFileCannotBeRead) {
+    const auto refusal = [](const std::filesystem::path& path) {
+        return message_thrown_by<ops::config_error>([&] { return configured_pools::load(path); });
+    };
+    EXPECT_EQ(refusal(file), file.string() + ": cannot read the file: No such file or directory");
+    EXPECT_TRUE(contains(refusal(file.parent_path()), "Is a directory"));
+}
+
+TEST_F(ConfiguredPools, FindsItsFileAfterAChangeOfDirectory) {
+    write("[a]");
+    const auto home = std::filesystem::current_path();
+    std::filesystem::current_path(file.parent_path());
+    auto pools = configured_pools::load(file.filename());
+    std::filesystem::current_path(home);
+    EXPECT_EQ(reload(pools, "[a]\n[b]").added, names{"b"});
+}
+
+}  // namespace
+}  // namespace weir::test::configured
