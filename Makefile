@@ -50,6 +50,21 @@ bench:
 bench-peers:
 	micromamba create --yes --prefix "$(PEERS)" --channel conda-forge taskflow folly openjdk=25
 
+# The example HTTP service, on loopback, until Ctrl-C.
+PORT ?= 8080
+ADMIN_PORT ?= 9464
+.PHONY: service
+service: configure
+	$(BUILD) --target weir-service
+	@exec $(BIN)/weir-service examples/service/pools.toml $(PORT) $(ADMIN_PORT)
+
+# Overloads that service with wrk for 75 seconds, and rewrites the figures and plots of docs/sizing.md.
+.PHONY: overload
+overload: configure
+	@.ci/install overload
+	$(BUILD) --target weir-service
+	python3 examples/service/measure.py $(BIN)/weir-service docs/sizing.md
+
 # The API reference, in build/docs/html.
 .PHONY: docs
 docs:

@@ -1,0 +1,125 @@
+// An HTTP service on two pools from a TOML file. It sheds overload with 503, reloads the file on SIGHUP, and on
+// SIGTERM answers what it has accepted before it exits. docs/sizing.md measures it.
+#include "http/server.hpp"
+
+#include <weir/ops.hpp>
+
+#include <charconv>
+#include <chrono>
+#include <csignal>
+#include <cstdint>
+#include <iostream>
+#include <memory>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <thread>
+
+#include <unistd.h>
+
+namespace {
+
+using namespace std::chrono_literals;
+namespace http = weir::http;
+
+/// A client that retries at once would otherwise spend the cores on refusals.
+constexpr auto refusal_delay = 50ms;
+
+/// Stands for real computing, such as checking a password: a few milliseconds of it.
+std::string stretched_hash(std::string_view text) {
+    std::uint64_t hash = std::hash<std::string_view>{}(text);
+    for (int round = 0; round < 3'000'000; ++round) hash = (hash ^ (hash >> 29U)) * 0xbf58476d1ce4e5b9U + 1;
+    return std::to_string(hash);
+}
+
+/// Stands for a database or another service.
+std::string call_backend(std::string_view /*text*/) {
+    std::this_thread::sleep_for(50ms);
+    return "done";
+}
+
+/// Answers with the result of `work` and the request's query, by which a client can tell its answers apart.
+void answer_on(weir::thread_pool& pool, weir::task_label label, std::string (*work)(std::string_view),
+               const http::request& request, http::responder reply) {
+    // Shared, because a rejected task is destroyed and the refusal still has to be sent.
+    const auto shared = std::make_shared<http::responder>(std::move(reply));
+    try {
+        pool.execute(
+            [work, request, shared] { shared->send({.body = work(request.body) + " " + request.query + "\n"}); },
+            {.label = label});
+    } catch (const weir::rejected_error&) {
+        shared->send({.status = 503, .body = "Busy.\n", .headers = {{"Retry-After", "1"}}, .delay = refusal_delay});
+    }
+}
+
+http::handler routes(weir::thread_pool& cpu, weir::thread_pool& slow) {
+    return [&](const http::request& request, http::responder reply) {
+        if (request.path == "/hash") return answer_on(cpu, "hash the body", stretched_hash, request, std::move(reply));
+        if (request.path == "/slow")
+            return answer_on(slow, "call the backend", call_backend, request, std::move(reply));
+        reply.send({.status = request.path == "/" ? 200U : 404U, .body = "Try /hash or /slow.\n"});
+    };
+}
+
+void reload(weir::ops::configured_pools& pools) {
+    try {
+        const weir::ops::reload_report report = pools.reload();
+        std::cout << "reloaded: " << report.changed.size() << " changed, " << report.added.size() << " added, "
+                  << report.removed.size() << " no longer in the file\n";
+    } catch (const weir::ops::config_error& error) {
+        std::cout << "not reloaded: " << error.what() << '\n';
+    }
+}
+
+std::uint16_t port_from(std::string_view text) {
+    std::uint16_t port = 0;
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), port);
+    if (error != std::errc() || end != text.data() + text.size()) {
+        throw std::invalid_argument("a port is a number from 0 to 65535, not \"" + std::string(text) + "\"");
+    }
+    return port;
+}
+
+/// Threads inherit the mask, so with this done first the signals reach sigwait() alone.
+sigset_t block_signals() {
+    sigset_t signals;
+    sigemptyset(&signals);
+    for (const int signal : {SIGHUP, SIGINT, SIGTERM}) sigaddset(&signals, signal);
+    pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+    return signals;
+}
+
+void serve(const std::string& file, std::uint16_t port, std::uint16_t admin_port) {
+    const sigset_t signals = block_signals();
+    auto pools = weir::ops::configured_pools::load(file);
+    const weir::ops::watchdog dog({.stuck_after = 10s});
+    const weir::ops::admin_server admin({.port = admin_port});
+    http::server server({.port = port, .max_connections = 4096}, routes(pools["cpu"], pools["slow"]));
+    std::cout << "service http://127.0.0.1:" << server.port() << "/ (try /hash and /slow)\n"
+              << "admin   http://127.0.0.1:" << admin.port() << "/\n"
+              << "`kill -HUP " << getpid() << "` reloads " << file << "; SIGTERM or Ctrl-C stops\n";
+
+    for (int signal = 0; sigwait(&signals, &signal) == 0 && signal == SIGHUP;) reload(pools);
+
+    server.stop();  // first, so that the pools are still there to finish what it accepted
+    pools.close();
+    std::cout << "stopped: " << pools["cpu"].stats().completed + pools["slow"].stats().completed
+              << " tasks completed\n";
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+    if (argc < 2 || argc > 4 || argv[1][0] == '-') {
+        std::cerr << "usage: weir-service POOLS.toml [PORT [ADMIN_PORT]]\n"
+                     "The ports are 8080 and 9464 unless given; 0 is any free one.\n";
+        return 2;
+    }
+    std::cout << std::unitbuf;
+    try {
+        serve(argv[1], port_from(argc > 2 ? argv[2] : "8080"), port_from(argc > 3 ? argv[3] : "9464"));
+    } catch (const std::exception& error) {
+        std::cerr << "weir-service: " << error.what() << '\n';
+        return 1;
+    }
+}
