@@ -106,3 +106,16 @@ clean:
 races: configure
 	$(BUILD) --target weir-races
 	@$(BIN)/weir-races
+
+# Runs each libFuzzer target, fuzz/NAME.cpp, on the parser in src/*/NAME.cpp.
+FUZZ ?= $(basename $(notdir $(wildcard fuzz/*.cpp)))
+FUZZ_SECONDS ?= 30
+.PHONY: fuzz
+fuzz:
+	@.ci/install fuzz
+	set -e; for name in $(FUZZ); do \
+	    mkdir -p build/fuzz/$$name.corpus; \
+	    clang++-19 -std=c++20 -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
+	        -DWEIR_SIMULATED -Iinclude -Isrc fuzz/$$name.cpp src/*/$$name.cpp -o build/fuzz/$$name; \
+	    build/fuzz/$$name -max_total_time=$(FUZZ_SECONDS) -artifact_prefix=build/fuzz/ build/fuzz/$$name.corpus; \
+	done
