@@ -1,5 +1,6 @@
 #include "sim/diagnosis.hpp"
 
+#include "pool/control_word.hpp"
 #include "sim/pools.hpp"
 #include "sim/trace.hpp"
 
@@ -38,12 +39,11 @@ std::string awaited_by(const run& subject, const simulated_thread& thread) {
 }
 
 std::optional<verdict> find_stranded_task(run& subject) {
-    constexpr std::uint32_t count_bits = (1U << 29U) - 1;
     for (const sim::pool_view& pool : view_pools(subject, pool_filter::with_queued_tasks)) {
         const std::size_t tasks = pool.queued.size();
         const std::string left = "pool \"" + pool.name + "\" has " + std::to_string(tasks) +
                                  (tasks == 1 ? " task" : " tasks") + " in its queue";
-        if ((pool.control_word & count_bits) == 0) {
+        if (control{pool.control_word}.workers() == 0) {
             return verdict{sim::failure_kind::stranded_task, left + " and no worker", "no worker"};
         }
         for (const sim::worker_view& worker : pool.workers) {
