@@ -9,6 +9,8 @@ add_library(weir_sim ${engine_sources} ../sys/link_guard.cpp ${WEIR_LAYER_SOURCE
 weir_publish_library(weir_sim AS sim DEPENDENCIES Threads "Boost COMPONENTS context")
 target_compile_definitions(weir_sim PUBLIC WEIR_SIMULATED)
 target_link_libraries(weir_sim PUBLIC Threads::Threads PRIVATE Boost::context rt)
+# Traces give weir's own files relative to its root.
+target_compile_options(weir_sim PRIVATE "-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=")
 # A schedule names the build that made it by this id.
 target_link_options(weir_sim PUBLIC LINKER:--build-id)
 

@@ -132,6 +132,7 @@ void name_step(const char* name, author by, site where) noexcept {
     run* const active = run::executing();
     if (active == nullptr) return;
     active->self().step_name = name;
+    active->self().step_named_at = where;
     active->self().step_named_by = by;
     active->reach({op::named_step, by, name, where});
 }
@@ -147,7 +148,8 @@ std::size_t start_thread(void (*entry)(void*), void* argument, std::string name,
                                 "the simulator chose to fail this thread's start");
     }
     // The system's start has no line of its own, so it takes that of the step it belongs to.
-    const site origin = active->current_step().named_at;
+    const simulated_thread& starter = active->self();
+    const site origin = by == author::weir && starter.step_name != nullptr ? starter.step_named_at : where;
     const std::size_t index = active->add_thread(entry, argument, std::move(name), origin);
     observe(index, true);
     return index;

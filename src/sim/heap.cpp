@@ -15,7 +15,7 @@ namespace {
 
 constexpr std::size_t megabyte = std::size_t{1} << 20U;
 constexpr std::size_t quarantine_limit = 64 * megabyte;
-constexpr std::size_t least_bytes_between_collections = 2 * megabyte;
+constexpr std::size_t least_bytes_between_collections = 8 * megabyte;
 
 constinit thread_local run_heap* current_heap = nullptr;
 constinit thread_local std::atomic<bool> inside_heap = false;  // read by a signal handler on the same thread
@@ -90,7 +90,7 @@ void collect_orphans() {
         }
     }
     bytes_orphaned = 0;
-    bytes_between_collections = std::max(least_bytes_between_collections, searched / 8);
+    bytes_between_collections = std::max(least_bytes_between_collections, searched / 4);
 }
 
 void* allocate_or_throw(std::size_t size, std::size_t alignment) {

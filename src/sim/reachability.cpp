@@ -38,7 +38,12 @@ std::vector<region> writable_regions() {
 
 class marker {
 public:
-    explicit marker(std::vector<candidate>& blocks) : blocks_(blocks) { unvisited_.reserve(blocks.size()); }
+    explicit marker(std::vector<candidate>& blocks)
+        : blocks_(blocks),
+          lowest_(begin_of(blocks.front()) - 1),
+          span_(begin_of(blocks.back()) + blocks.back().header->size - lowest_) {
+        unvisited_.reserve(blocks.size());
+    }
 
     // Reads through a file, since another thread may unmap the region meanwhile.
     std::size_t search(int memory_file, region roots) {
@@ -75,7 +80,7 @@ private:
     static address begin_of(const candidate& block) { return reinterpret_cast<address>(block.header + 1); }
 
     candidate* block_at(address where) {
-        if (where < begin_of(blocks_.front())) return nullptr;
+        if (where <= lowest_ || where - lowest_ >= span_) return nullptr;
         candidate& block = *--std::ranges::upper_bound(blocks_, where, {}, begin_of);
         return where - begin_of(block) < block.header->size ? &block : nullptr;
     }
@@ -86,6 +91,8 @@ private:
     }
 
     std::vector<candidate>& blocks_;
+    address lowest_;  // just below the first block, so that it does not point into it
+    address span_;
     std::vector<const block_header*> unvisited_;
 };
 

@@ -81,6 +81,7 @@ struct simulated_thread {
 
     operation next;
     const char* step_name = nullptr;
+    site step_named_at;
     author step_named_by = author::weir;
     spin_watch spins;
     int locks_held = 0;

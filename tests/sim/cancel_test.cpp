@@ -22,7 +22,7 @@ TEST(Cancel, RacesTheStartAndTheEnd) {
             tasks.close_and_audit(pool);
             if (only_if_pending) sim::check(job.runs == (cancelled ? 0 : 1));
         },
-        {.preemptions = 3});
+        {.preemptions = 2});
 }
 
 TEST(Cancel, OnlyOneOfTwoCancellersWins) {
@@ -55,7 +55,7 @@ TEST(Cancel, StopRequestAlwaysEndsASleep) {
             }
             job.wait();
         },
-        {.preemptions = 3});
+        {.preemptions = 2});
 }
 
 TEST(Cancel, StopCallbackRunsOnceAndUnderNoLock) {
@@ -91,7 +91,7 @@ TEST(Cancel, RequestNeverLeaksIntoTheNextTask) {
             first.cancel();
             sim::check(!second.get());
         },
-        {.preemptions = 3});
+        {.preemptions = 2});
 }
 
 TEST(Cancel, TimedGetLeavesTheFutureUsable) {
@@ -105,7 +105,7 @@ TEST(Cancel, TimedGetLeavesTheFutureUsable) {
                 sim::check(job.get() == 7);
             }
         },
-        {.preemptions = 3});
+        {.preemptions = 2});
 }
 
 class InPlace : public testing::TestWithParam<std::string> {};

@@ -8,10 +8,12 @@
 
 #include <gtest/gtest.h>
 
+#include <array>
 #include <chrono>
 #include <memory>
 #include <string>
 #include <utility>
+#include <vector>
 
 namespace weir::test {
 
@@ -29,9 +31,17 @@ private:
     task slot_;
 };
 
+inline constexpr std::array queue_names = {"unbounded", "bounded",          "preallocated", "handoff",
+                                           "priority",  "bounded_priority", "custom"};
+inline constexpr std::array policy_names = {"reject", "caller_runs", "discard", "discard_oldest",
+                                            "block",  "block_for",   "custom"};
+
 inline auto every_queue() {
-    return testing::Values<std::string>("unbounded", "bounded", "preallocated", "handoff", "priority",
-                                        "bounded_priority", "custom");
+    return testing::ValuesIn(std::vector<std::string>(queue_names.begin(), queue_names.end()));
+}
+
+inline auto every_policy() {
+    return testing::ValuesIn(std::vector<std::string>(policy_names.begin(), policy_names.end()));
 }
 
 inline queue queue_named(const std::string& name) {

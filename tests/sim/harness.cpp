@@ -29,10 +29,10 @@ bool passes(const char* search, const std::function<void()>& body, const sim::op
 void explore_well(const std::function<void()>& body, const exploration& how) {
     const unsigned depth = setting("WEIR_EXPLORE_DEPTH");
     sim::options options{.strategy = sim::strategy::exhaustive,
-                         .preemptions = how.preemptions + depth,
+                         .preemptions = how.preemptions.value_or(1) + depth,
                          .timeouts = how.timeouts,
                          .failing_thread_starts = how.failing_thread_starts};
-    if (!passes("exhaustive", body, options, depth == 0)) return;
+    if (how.preemptions && !passes("exhaustive", body, options, depth == 0)) return;
 
     options.schedules = how.schedules;
     for (unsigned i = 0; i < depth; ++i) *options.schedules *= 10;

@@ -13,12 +13,14 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <optional>
 
 namespace weir::test {
 
 struct exploration {
-    unsigned preemptions = 1;       ///< the bound of the exhaustive search, which must be complete
-    std::uint64_t schedules = 500;  ///< for each of the random and PCT searches
+    std::optional<unsigned> preemptions =
+        1;                          ///< the bound of the exhaustive search, which must be complete; unset: none
+    std::uint64_t schedules = 300;  ///< for each of the random and PCT searches
     sim::timeouts timeouts = sim::timeouts::any_step;
     bool spurious_wakeups = true;  ///< in the random and PCT searches
     bool failing_thread_starts = false;

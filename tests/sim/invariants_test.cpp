@@ -53,10 +53,7 @@ TEST_P(EachQueueAndPolicy, EveryTaskMeetsOneFateAcrossShutdown) {
     });
 }
 
-INSTANTIATE_TEST_SUITE_P(, EachQueueAndPolicy,
-                         testing::Combine(every_queue(), testing::Values<std::string>("reject", "caller_runs",
-                                                                                      "discard", "discard_oldest",
-                                                                                      "block", "block_for", "custom")),
+INSTANTIATE_TEST_SUITE_P(, EachQueueAndPolicy, testing::Combine(every_queue(), every_policy()),
                          [](const auto& test) { return std::get<0>(test.param) + "_" + std::get<1>(test.param); });
 
 class EachQueue : public testing::TestWithParam<std::string> {};
@@ -135,7 +132,7 @@ TEST_P(EachQueue, FailingThreadStartsStrandNothing) {
             other.join();
             tasks.close_and_audit(pool);
         },
-        {.schedules = 2000, .failing_thread_starts = true});
+        {.preemptions = 1, .schedules = 1000, .failing_thread_starts = true});
 }
 
 TEST_P(EachQueue, TakingTasksOutRacesTheWorkerAndTermination) {

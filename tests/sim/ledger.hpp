@@ -56,9 +56,14 @@ public:
     }
 
     entry& execute(thread_pool& pool) {
+        return execute_then(pool, [] {});
+    }
+
+    template <class F>
+    entry& execute_then(thread_pool& pool, F more) {
         entry& offered = entries_.emplace_back();
         try {
-            pool.execute(tracked_task(offered));
+            pool.execute([tracked = tracked_task(offered), more] { tracked(), more(); });
         } catch (const rejected_error&) {
             offered.refused = true;
         }

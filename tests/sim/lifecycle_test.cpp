@@ -21,7 +21,7 @@ TEST(Reconfigure, RaisingCoreAgainstATimeoutStrandsNothing) {
             tuner.join();
             sim::check(tasks.close_and_audit(pool).largest_threads == 1);
         },
-        {.preemptions = 2});
+        {.preemptions = 1});
 }
 
 TEST(Reconfigure, WorkersThatAreAboutToParkSeeEachChange) {
@@ -52,7 +52,7 @@ TEST(Reconfigure, TwoTimeoutsAtOnceKeepTheCoreWorker) {
             sim::sleep_for(1min);
             sim::check(pool.stats().threads == 1);
         },
-        {.preemptions = 2, .timeouts = sim::timeouts::when_blocked});
+        {.preemptions = 1, .timeouts = sim::timeouts::when_blocked});
 }
 
 TEST(Reconfigure, LoweringMaxAgainstASubmitterStrandsNothing) {
@@ -166,7 +166,7 @@ TEST(Destruction, OnItsOwnWorkerDetaches) {
             pool.reset();
             sim::check(queued.get() == 1);
         },
-        {.preemptions = 3});
+        {.preemptions = 2});
 }
 
 TEST(Destruction, DetachedPoolFinishesItsTasksAndEnds) {

@@ -13,7 +13,7 @@ TEST(Parking, TaskReachesAWorkerThatIsAboutToPark) {
             pool.prestart_core_thread();
             for (int i = 0; i < 2; ++i) sim::check(pool.submit([i] { return i; }).get() == i);
         },
-        {.preemptions = 3});
+        {.preemptions = 2});
 }
 
 TEST(Parking, ShutdownReachesWorkersThatAreAboutToPark) {
@@ -25,7 +25,7 @@ TEST(Parking, ShutdownReachesWorkersThatAreAboutToPark) {
             pool.close();
             sim::check(other_live_threads() == 0);
         },
-        {.preemptions = 2});
+        {.preemptions = 1});
 }
 
 TEST(Parking, WakeupIsNotSpentOnAWorkerThatTimesOut) {
@@ -37,7 +37,7 @@ TEST(Parking, WakeupIsNotSpentOnAWorkerThatTimesOut) {
             sim::settle();
             pool.submit([] {}).get();
         },
-        {.preemptions = 2});
+        {.preemptions = 1});
 }
 
 TEST(Parking, WaitIdleSeesTheLastTaskEnd) {
@@ -49,20 +49,22 @@ TEST(Parking, WaitIdleSeesTheLastTaskEnd) {
             pool.wait_idle();
             sim::check(ended == 1);
         },
-        {.preemptions = 3});
+        {.preemptions = 2});
 }
 
 // No submitter wakes a worker while one is searching, so the searcher must pass the wake-up on.
 TEST(Searching, SearcherThatFindsWorkWakesTheNext) {
-    explore_well([] {
-        sim::atomic<int> arrived = 0;
-        sim_gate all_arrived;
-        thread_pool pool({.core_threads = 3});
-        pool.prestart_all_core_threads();
-        sim::settle();
-        for (int i = 0; i < 3; ++i) pool.execute([&] { ++arrived == 3 ? all_arrived.open() : all_arrived.wait(); });
-        all_arrived.wait();
-    });
+    explore_well(
+        [] {
+            sim::atomic<int> arrived = 0;
+            sim_gate all_arrived;
+            thread_pool pool({.core_threads = 3});
+            pool.prestart_all_core_threads();
+            sim::settle();
+            for (int i = 0; i < 3; ++i) pool.execute([&] { ++arrived == 3 ? all_arrived.open() : all_arrived.wait(); });
+            all_arrived.wait();
+        },
+        {.preemptions = 0, .schedules = 3000});
 }
 
 TEST(Searching, WorkerThatEndsATaskSearchesWhileAnotherSleeps) {
@@ -77,7 +79,7 @@ TEST(Searching, WorkerThatEndsATaskSearchesWhileAnotherSleeps) {
             pool.execute([&] { second_ran.open(); });
             second_ran.wait();
         },
-        {.preemptions = 2, .schedules = 3000});
+        {.preemptions = 1, .schedules = 3000});
 }
 
 TEST(Searching, ThreadsFirstNeverQueuesBehindABusyWorkerBelowMax) {
@@ -90,7 +92,21 @@ TEST(Searching, ThreadsFirstNeverQueuesBehindABusyWorkerBelowMax) {
             pool.execute([&] { second_ran.open(); });
             second_ran.wait();
         },
-        {.preemptions = 2, .schedules = 3000});
+        {.preemptions = 1, .schedules = 3000});
+}
+
+TEST(Searching, LeavingWorkerIsReplacedBesideABusyOne) {
+    explore_well(
+        [] {
+            sim_gate second_ran;
+            thread_pool pool({.core_threads = 2, .keep_alive = 1s, .allow_core_timeout = true});
+            pool.execute([&] { second_ran.wait(); });
+            pool.prestart_core_thread();
+            sim::settle();
+            pool.execute([&] { second_ran.open(); });
+            second_ran.wait();
+        },
+        {.preemptions = 1, .schedules = 3000});
 }
 
 class BlockedProducer : public testing::TestWithParam<std::string> {

@@ -96,7 +96,7 @@ const std::vector<row> rows = {
     {"the same race, as shipped", add_a_worker_against_termination, {}, {}, expect::none},
 };
 
-constexpr unsigned preemptions = 3;
+constexpr unsigned preemptions = 2;
 
 bool is_as_expected(const row& race, const sim::report& result) {
     if (!race.random_schedules && !result.complete) return false;

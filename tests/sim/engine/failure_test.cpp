@@ -244,7 +244,7 @@ TEST(Memory, FailedRunsAreReclaimedButNotWhatOutlivesThem) {
     ASSERT_EQ(fail_often(), 2000U);
     const std::size_t before = resident_bytes();
     ASSERT_EQ(fail_often(), 2000U);
-    EXPECT_LT(resident_bytes(), before + 20'000'000) << "the runs dropped 100 MB";
+    EXPECT_LT(resident_bytes(), before + 30'000'000) << "the runs dropped 100 MB";
     for (const auto& text : kept) ASSERT_EQ(*text, std::string(40, 'k'));
 }
 

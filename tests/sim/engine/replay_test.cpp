@@ -149,7 +149,7 @@ TEST(Stepper, UnfinishedRunSurvivesTheReclaimingOfOthers) {
         const std::vector<char> dropped(100'000);
         sim::check(false);
     };
-    ASSERT_EQ(sim::explore(wasteful, {.schedules = 200, .keep_going = true}).failures, 200U);
+    ASSERT_EQ(sim::explore(wasteful, {.schedules = 400, .keep_going = true}).failures, 400U);
     take_all_of(run, 0);
     EXPECT_FALSE(run.failure());
 }
