@@ -167,6 +167,28 @@ TEST(Then, LongChainSucceedsIsCancelledAndIsAbandonedWithoutRecursion) {
     EXPECT_EQ(cancellation_of(result), cancel_reason::abandoned);
 }
 
+TEST(Then, SkipsTheOverloadPolicyAndNamesThePoolThatRefused) {
+    thread_pool pool(
+        {.name = "busy", .core_threads = 1, .queue = queue::handoff(), .on_overload = overload::caller_runs});
+    const gate hold;
+    hold.occupy(pool);
+    future<int> result = ready_with(1).then(pool, must_not_run);
+    EXPECT_EQ(thrown_by<rejected_error>([&] { return result.get(); }).value().pool_name(), "busy");
+    pool.shutdown();
+    EXPECT_EQ(rejection_of([&] { return ready_with(1).then(pool, must_not_run).get(); }), reject_reason::shut_down);
+}
+
+TEST(Then, FailureThatNobodyReadsIsReportedOnceWithItsLabel) {
+    const error_log errors;
+    thread_pool pool({.core_threads = 1, .on_error = errors.handler()});
+    int (*const fail)(int) = [](int) -> int { throw std::runtime_error("lost"); };
+    EXPECT_EQ(ready_with(1).then(pool, fail).recover(pool, length_of_message).get(), 4);
+    ready_with(1).then(pool, fail, {.label = "parse"}).then(pool, must_not_run).wait();
+    pool.close();
+    ASSERT_EQ(errors.size(), 1U);
+    EXPECT_STREQ(errors.reports().front().label, "parse");
+}
+
 TEST(Recover, ReplacesAFailureAndLetsAValuePassWithoutTheExecutor) {
     EXPECT_EQ(failed_with("four").recover(inline_executor(), length_of_message).get(), 4);
     EXPECT_EQ(ready_with(9).recover(full_executor(), length_of_message).get(), 9);

@@ -1,10 +1,13 @@
 // Executors and futures in the states that composition has to cope with.
 #pragma once
 
+#include "support/eventually.hpp"
 #include "support/process.hpp"
 
 #include <weir/executor.hpp>
 #include <weir/promise.hpp>
+
+#include <gtest/gtest.h>
 
 #include <functional>
 #include <memory>
@@ -63,6 +66,16 @@ std::string failure_of(Future&& result) {
         return error.what();
     }
     return "(nothing was thrown)";
+}
+
+/// A task that ends when it is asked to stop.
+inline void until_stopped() {
+    EXPECT_FALSE(this_task::sleep_for(patience)) << "no stop was requested";
+}
+
+/// The same pool, as an executor that lets no waiter help.
+inline executor without_help(executor inner) {
+    return executor_of([inner = std::move(inner)](task& work) { return inner.try_execute(work); });
 }
 
 inline int plus_one(int value) {

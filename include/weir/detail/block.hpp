@@ -24,14 +24,16 @@ struct block_allocated {
 /// The same for the nodes of a standard container.
 template <class T>
 struct block_allocator {
-    static_assert(alignof(T) <= __STDCPP_DEFAULT_NEW_ALIGNMENT__);
     using value_type = T;
 
     block_allocator() = default;
     template <class Other>
     block_allocator(const block_allocator<Other>& /*other*/) noexcept {}
 
-    T* allocate(std::size_t count) { return static_cast<T*>(sys::allocate_block(count * sizeof(T))); }
+    T* allocate(std::size_t count) {
+        static_assert(alignof(T) <= __STDCPP_DEFAULT_NEW_ALIGNMENT__);
+        return static_cast<T*>(sys::allocate_block(count * sizeof(T)));
+    }
     void deallocate(T* block, std::size_t count) noexcept { sys::free_block(block, count * sizeof(T)); }
     bool operator==(const block_allocator&) const = default;
 };

@@ -1,0 +1,119 @@
+/// \file
+/// A stream that is transformed in parallel and read in order, in bounded memory.
+#pragma once
+
+#include <weir/detail/map_window.hpp>
+#include <weir/executor.hpp>
+#include <weir/make_task.hpp>
+
+#include <cstddef>
+#include <functional>
+#include <iterator>
+#include <optional>
+#include <stop_token>
+#include <type_traits>
+#include <utility>
+
+namespace weir {
+
+/// The last argument of ordered_map().
+struct map_options {
+    /// The most items held at once, the one being read included. Unset: two for each thread. 0 is an invalid argument.
+    std::optional<std::size_t> window = {};
+    std::stop_token stop = {};  ///< a stop request cancels the work, and the next step throws cancelled_error
+};
+
+/// What ordered_map() returns: a single-pass range, for one thread. Its destructor cancels the unfinished tasks and
+/// waits for them to leave.
+template <class Input, class F>
+class [[nodiscard]] ordered_results {
+    using source = detail::source_for<Input>;
+    using item = typename std::invoke_result_t<source&>::value_type;
+
+    struct step {
+        auto operator()() { return std::invoke(*function, static_cast<std::unwrap_reference_t<item>&&>(argument)); }
+        F* function;
+        item argument;
+    };
+
+public:
+    /// What the function returns, or the value of the future that it returns.
+    using value_type = detail::submit_result_t<step>;
+    static_assert(std::is_object_v<value_type>, "weir: ordered_map needs a function that returns a value");
+
+    /// An input iterator. All of them are at the same place.
+    class iterator {
+    public:
+        using value_type = ordered_results::value_type;  ///< as the range's
+        using difference_type = std::ptrdiff_t;          ///< as usual
+
+        /// The current result, which may be moved from.
+        value_type&& operator*() const noexcept { return std::move(*owner_->current_); }
+        /// Waits for the next result. Throws what its task, the input or the executor threw at that place.
+        iterator& operator++() {
+            owner_->advance();
+            return *this;
+        }
+        /// The same.
+        void operator++(int) { ++*this; }
+        /// Whether there are no more results.
+        bool operator==(std::default_sentinel_t /*end*/) const noexcept { return !owner_->current_; }
+
+    private:
+        friend ordered_results;
+        explicit iterator(ordered_results& owner) noexcept : owner_(&owner) {}
+
+        ordered_results* owner_;
+    };
+
+    /// As ordered_map().
+    ordered_results(executor on, Input&& input, F function, const map_options& options)
+        : source_(std::forward<Input>(input)), function_(std::move(function)), window_(std::move(on), options) {
+        detail::require_target(source_);
+        detail::require_target(function_);
+    }
+
+    /// The first call starts the work, and waits for the first result.
+    iterator begin() {
+        if (!std::exchange(begun_, true)) advance();
+        return iterator(*this);
+    }
+    /// The end.
+    [[nodiscard]] std::default_sentinel_t end() const noexcept { return {}; }
+
+private:
+    static task next_task(void* erased) {
+        auto& self = *static_cast<ordered_results*>(erased);
+        auto next = self.source_();
+        if (!next) return {};
+        return make_task(step{&self.function_, std::move(*next)}).first;
+    }
+
+    void advance() {
+        current_.reset();
+        if (const auto state = window_.next(next_task, this)) {
+            current_.emplace(static_cast<detail::value_state<value_type>&>(*state).take());
+        }
+    }
+
+    source source_;
+    F function_;
+    bool begun_ = false;
+    std::optional<value_type> current_;
+    detail::map_window window_;  // last, since its tasks use the others until it is destroyed
+};
+
+/// Yields `function(item)` for each item of `input`, in order, computing several at once on `on`. `input` is a range,
+/// or a callable that gives a std::optional and ends with an empty one. It is read lazily, on the reader's thread, and
+/// an lvalue must outlive the result. Items may be move-only.
+///
+/// An exception comes out where a plain loop would have thrown it, after the results before it, and ends the range. If
+/// the executor lets callers help, as pools do, the reader itself runs an item that is due and has not started.
+///
+///     for (auto block : weir::ordered_map(pool, read_block, compress, {.window = 8})) write(block);
+template <class Input, class F>
+ordered_results<Input, F> ordered_map(executor on, Input&& input, F function, const map_options& options = {}) {
+    return {std::move(on), std::forward<Input>(input), std::move(function), options};
+}
+
+}  // namespace weir

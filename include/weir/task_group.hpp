@@ -1,0 +1,80 @@
+/// \file
+/// Tasks that are waited for, and cancelled, as one.
+#pragma once
+
+#include <weir/detail/counted.hpp>
+#include <weir/duration.hpp>
+#include <weir/executor.hpp>
+#include <weir/future.hpp>
+#include <weir/make_task.hpp>
+
+#include <stop_token>
+#include <utility>
+
+namespace weir {
+
+/// The last argument of task_group's constructor.
+struct group_options {
+    std::stop_token stop = {};  ///< a stop request cancels the group for good, and waits then throw cancelled_error
+    bool keep_going = false;    ///< whether the other tasks go on after one has failed
+};
+
+/// No task outlives its group, so tasks may refer to the variables declared before it. The first to fail, or to be
+/// dropped by the executor, cancels the rest. Every function is safe to call from any thread, and all but the waits
+/// from the group's own tasks.
+///
+///     weir::task_group group(pool);
+///     for (const auto& file : files) group.spawn([&] { index(file); });
+///     group.wait();
+class task_group {
+public:
+    /// Throws std::logic_error for an empty executor.
+    explicit task_group(executor on, group_options options = {});
+    task_group(const task_group&) = delete;
+    task_group& operator=(const task_group&) = delete;
+    /// Waits, after cancelling if an exception is leaving the scope. A failure that no wait threw goes to `on_error`.
+    ~task_group();
+
+    /// Submits `function`, and discards its value. If the executor throws, the group is unaffected. In a cancelled
+    /// group, `function` is destroyed unrun.
+    template <class F>
+    void spawn(F&& function, const task_options& options = {}) {
+        auto made = make_task(std::forward<F>(function));
+        made.second = {};
+        spawn_task(std::move(made.first), options);
+    }
+
+    /// Makes work that is under way, such as a coroutine, a member. If this throws, the future stays as it was.
+    template <class T>
+    void add(future<T>&& member) {
+        add_state(*detail::future_access::share_unread(member));
+        member = {};
+    }
+
+    /// Blocks until every task has left. Meanwhile it runs those that have not started, if the executor allows: pools
+    /// do, and a strand or a limit does not. Then it throws the first failure, or cancelled_error if a task was
+    /// dropped; later failures go to `on_error`. Afterwards the group is as new. From one of the group's own tasks it
+    /// throws std::system_error (`resource_deadlock_would_occur`).
+    void wait();
+
+    /// The same, but runs no task, and returns false, having changed nothing, if time runs out.
+    [[nodiscard]] bool wait_for(duration timeout);
+
+    /// Cancels the tasks, with a stop request, and those that are spawned until the next wait has ended. That wait does
+    /// not throw on this account.
+    void cancel() noexcept;
+
+    /// Whether the group is cancelled, by cancel(), a failure or the stop token.
+    [[nodiscard]] bool cancelled() const noexcept;
+
+private:
+    class members;
+
+    void spawn_task(task work, const task_options& options);
+    void add_state(detail::future_state& state);
+
+    detail::counted<members> members_;
+    int exceptions_at_start_;
+};
+
+}  // namespace weir
