@@ -1,6 +1,9 @@
 foreach(example IN ITEMS tour gzip heartbeat)
     if(TARGET weir-${example} AND NOT CMAKE_CROSSCOMPILING)
         add_dependencies(test_programs weir-${example})
+        if(WEIR_SANITIZED)
+            target_compile_options(weir-${example} PRIVATE -O0)  # as for other test code: it compiles much faster
+        endif()
         add_test(NAME examples.${example}
             COMMAND python3 "${CMAKE_CURRENT_SOURCE_DIR}/${example}_test.py" $<TARGET_FILE:weir-${example}>)
         set_tests_properties(examples.${example} PROPERTIES ENVIRONMENT WEIR_SANITIZED=$<BOOL:${WEIR_SANITIZED}>)
