@@ -83,7 +83,8 @@ lint-cpp: lint-tools
 	@clang-format-19 --dry-run --Werror $(call files,'*.cpp' '*.hpp')
 lint-python: lint-tools
 	@flake8 $(call files,'*.py',python)
-	@mypy $(call files,'*.py',python)
+	@mypy $(call files,'*.py' ':!bench',python)
+	@mypy $(call files,'bench/*.py')
 lint-shell: lint-tools
 	@shellcheck $(call files,'*.sh',bash)
 lint-js: node_modules

@@ -3,7 +3,13 @@
 # It takes `friend detail::name;` for a member that it cannot find.
 s/\bfriend [A-Za-z_:<>]+;//g
 
-# The reference leaves out weir::detail, but these two bases give public classes their functions: move them out of it.
-s/\n((\/\/\/[^\n]*\n)+(template[^\n]*\n)?class (submitter|future_base) \{(\n[^}\n][^\n]*|\n)*\n\};)/} namespace weir {\n\1 } namespace weir::detail {/
-s/public detail::(submitter|future_base)/public \1/g
-/class future_base \{/s/\nprotected:/\nprivate:/
+# The reference leaves out weir::detail, but these bases give public classes their functions. Mark each, hide what is
+# protected in it, and move it to namespace weir.
+s/(\/\/\/[^\n]*\n)+(template[^\n]*\n)?class (adapter|future_base|promise_base|single_lane|submitter) [^\n]*(\n[^}\n][^\n]*|\n)*\n\};/@begin&@end/g
+/@begin/s/\nprotected:/\nprivate:/g
+/\nnamespace weir::detail \{/s/@begin/} namespace weir { /g
+/\nnamespace weir::detail \{/s/@end/ } namespace weir::detail {/g
+s/@begin/} /g
+s/@end/ namespace detail {/g
+s/public detail::keyed_lanes/public adapter/g
+s/public detail::/public /g
