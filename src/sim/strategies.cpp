@@ -48,17 +48,25 @@ public:
         constexpr std::array<std::size_t, 3> odds = {1, 4, 32};
         const std::size_t loyalty = odds[dice_.below(odds.size())];
         const std::size_t rarity = odds[dice_.below(odds.size())];
+        std::size_t faults = 0;
         const auto weight = [&](const choice& next) -> std::size_t {
-            if (next.unlikely) return full_weight / rarity;
+            if (next.unlikely) return faults < most_faults ? full_weight / rarity : 0;
             if (next.pace == pace::waiting) return 1;
-            return next.thread == subject.last_thread() && next.pace != pace::hogging ? full_weight * loyalty : full_weight;
+            return next.thread == subject.last_thread() && next.pace != pace::hogging ? full_weight * loyalty
+                                                                                      : full_weight;
         };
-        while (!subject.finished()) subject.take(*dice_.pick(subject.choices(), weight));
+        while (!subject.finished()) {
+            const choice next = *dice_.pick(subject.choices(), weight);
+            if (next.unlikely) ++faults;
+            subject.take(next);
+        }
         return true;
     }
 
 private:
     static constexpr std::size_t full_weight = 64;
+    // With no limit, a few sleepers that keep waking early are never all blocked at once, and so time never passes.
+    static constexpr std::size_t most_faults = 32;
 
     dice dice_;
 };

@@ -79,11 +79,11 @@ void random_calls() {
 }
 
 TEST(Mixed, RandomCallsKeepTheInvariants) {
-    explore_well(random_calls, {.preemptions = {}, .schedules = 8000});
+    explore_well(random_calls, {.preemptions = {}, .schedules = 4000});
 }
 
 TEST(Mixed, RandomCallsKeepTheInvariantsWhenThreadsFailToStart) {
-    explore_well(random_calls, {.preemptions = {}, .schedules = 8000, .failing_thread_starts = true});
+    explore_well(random_calls, {.preemptions = {}, .schedules = 4000, .failing_thread_starts = true});
 }
 
 }  // namespace

@@ -266,5 +266,25 @@ TEST(Search, SpuriousWakeupsComeOnlyWhenAskedFor) {
                          failure_kind::check_failed));
 }
 
+TEST(Search, SpuriousWakeupsLetTheRunSettle) {
+    const auto body = [] {
+        sim::atomic<bool> done = false;
+        std::vector<sim::thread> sleepers;
+        sleepers.reserve(8);
+        for (int i = 0; i < 8; ++i) {
+            sleepers.emplace_back([&] {
+                for (sim::mutex own; !done;) {
+                    std::unique_lock held(own);
+                    sim::condition_variable().wait_for(held, 1h);
+                }
+            });
+        }
+        sim::settle();
+        done = true;
+        for (sim::thread& sleeper : sleepers) sleeper.join();
+    };
+    EXPECT_FALSE(sim::explore(body, {.schedules = 50, .spurious_wakeups = true, .max_steps = 1000}).failure);
+}
+
 }  // namespace
 }  // namespace weir::test
