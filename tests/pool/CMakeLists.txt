@@ -1,0 +1,16 @@
+# One program tests sys, task, queue and pool, so that GoogleTest and weir's headers are compiled once.
+file(GLOB sources CONFIGURE_DEPENDS ../sys/*_test.cpp ../task/*_test.cpp ../queue/*_test.cpp *_test.cpp)
+weir_add_test(core SOURCES ${sources})
+
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+    add_library(core_test_plugin MODULE linux/plugin.cpp)
+    target_link_libraries(core_test_plugin PRIVATE weir::weir)
+    target_link_options(core_test_plugin PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/linux/plugin.map")
+
+    file(GLOB linux_sources CONFIGURE_DEPENDS ../sys/linux/*_test.cpp linux/*_test.cpp)
+    target_sources(core_test PRIVATE ${linux_sources})
+    target_compile_definitions(core_test PRIVATE WEIR_TEST_PLUGIN="$<TARGET_FILE_NAME:core_test_plugin>")
+    target_link_libraries(core_test PRIVATE ${CMAKE_DL_LIBS})
+    set_target_properties(core_test_plugin PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
+    add_dependencies(core_test core_test_plugin)
+endif()

@@ -1,0 +1,60 @@
+#include "support/busy_pool.hpp"
+#include "support/eventually.hpp"
+#include "support/parked.hpp"
+#include "support/process.hpp"
+#include "support/sample_tasks.hpp"
+
+#include <weir/pool_handle.hpp>
+#include <weir/thread_pool.hpp>
+
+#include <gtest/gtest.h>
+
+#include <chrono>
+#include <thread>
+
+namespace weir::test {
+namespace {
+
+using namespace std::chrono_literals;
+
+// Whether any worker is scheduled at all during the next while.
+bool any_worker_wakes(const thread_pool& pool) {
+    const auto switches = [workers = pool_handle(pool).workers()] {
+        std::size_t total = 0;
+        for (const worker_info& worker : workers) total += context_switches(worker.os_id) + !is_asleep(worker.os_id);
+        return total;
+    };
+    const std::size_t before = switches();
+    std::this_thread::sleep_for(150ms);
+    return switches() != before;
+}
+
+TEST(IdlePool, MakesNoWakeUps) {
+    for (const queue& kind : {queue::unbounded(), queue::handoff()}) {
+        busy_pool busy({.core_threads = 3, .keep_alive = 1h, .allow_core_timeout = kind.capacity() == 0U, .queue = kind});
+        busy.finish();
+        ASSERT_TRUE(await_parked(busy.pool));
+        EXPECT_FALSE(any_worker_wakes(busy.pool));
+    }
+}
+
+TEST(IdlePool, CoreWorkersMakeNoWakeUpsWhateverTheKeepAlive) {
+    busy_pool busy({.core_threads = 2, .keep_alive = 1ms});
+    busy.finish();
+    ASSERT_TRUE(await_parked(busy.pool));
+    EXPECT_FALSE(any_worker_wakes(busy.pool));
+}
+
+TEST(IdlePool, OneSleepingTaskAndOneThatWaitsForItWakeNobody) {
+    thread_pool pool = fixed_pool(4);
+    pool.prestart_all_core_threads();
+    const future<void> sleeper = pool.submit(sleep_until_stopped);
+    ASSERT_TRUE(eventually([&] { return sleeper.status() == task_status::running; }));
+    pool.execute([handle = sleeper.handle()] { handle.wait(); });
+    EXPECT_TRUE(eventually([&] { return pool.stats().active_threads == 2; }) && await_parked(pool));
+    EXPECT_FALSE(any_worker_wakes(pool));
+    sleeper.cancel();
+}
+
+}  // namespace
+}  // namespace weir::test

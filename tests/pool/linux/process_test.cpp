@@ -1,0 +1,177 @@
+#include "pool/every_use.hpp"
+#include "support/busy_pool.hpp"
+#include "support/eventually.hpp"
+#include "support/parked.hpp"
+#include "support/process.hpp"
+#include "support/sample_tasks.hpp"
+#include "support/thrown.hpp"
+
+#include <weir/pool_handle.hpp>
+#include <weir/thread_pool.hpp>
+
+#include <gtest/gtest.h>
+#include <dlfcn.h>
+#include <pthread.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <chrono>
+#include <cstdlib>
+#include <filesystem>
+#include <functional>
+#include <thread>
+#include <vector>
+#include <csignal>
+#include <cstdio>
+
+namespace weir::test {
+namespace {
+
+using namespace std::chrono_literals;
+
+// Made before main() and destroyed after it. It has no thread unless a test gives it a task.
+thread_pool pool_with_static_storage({.name = "static", .core_threads = 1});
+
+class Exit : public testing::Test {
+protected:
+    // The child is a fresh process, and not a copy of one that has pools.
+    Exit() { GTEST_FLAG_SET(death_test_style, "threadsafe"); }
+};
+
+TEST_F(Exit, WorkQueuedInAStaticPoolRuns) {
+    const auto program = [] {
+        pool_with_static_storage.execute(+[] {
+            static_cast<void>(eventually([] { return pool_with_static_storage.state() != run_state::running; }));
+        });
+        pool_with_static_storage.submit(+[] { std::fputs("queued work ran", stderr); });
+        std::exit(0);
+    };
+    EXPECT_EXIT(program(), testing::ExitedWithCode(0), "queued work ran");
+}
+
+TEST_F(Exit, TaskOfAStaticPoolMayCallExit) {
+    const auto program = [] { pool_with_static_storage.submit(+[] { std::exit(3); }).wait(); };
+    EXPECT_EXIT(program(), testing::ExitedWithCode(3), "");
+}
+
+TEST_F(Exit, TaskOfAnotherPoolMayCallExit) {
+    const auto program = [] {
+        pool_with_static_storage.execute(nothing);
+        single_thread_pool().execute(+[] { std::exit(3); });
+    };
+    EXPECT_EXIT(program(), testing::ExitedWithCode(3), "");
+}
+
+TEST_F(Exit, DetachedStaticPoolWithAStuckTaskDoesNotHoldTheProcess) {
+    const auto program = [] {
+        pool_with_static_storage.execute(sleep_until_stopped);
+        pool_with_static_storage.detach();
+        alarm(static_cast<unsigned>(patience.count()));
+        std::exit(0);
+    };
+    EXPECT_EXIT(program(), testing::ExitedWithCode(0), "");
+}
+
+// The child's exit status, or -1 if a signal ended it.
+int status_of_child(const std::function<int()>& body) {
+    static_cast<void>(std::fflush(nullptr));
+    const pid_t child = fork();
+    if (child == 0) {
+        alarm(static_cast<unsigned>(patience.count()));
+        const int status = body();
+        // LeakSanitizer would report what the parent's other threads own.
+        sanitized ? std::_Exit(status) : std::exit(status);
+    }
+    int status = 0;
+    return waitpid(child, &status, 0) == child && WIFEXITED(status) ? WEXITSTATUS(status) : -1;
+}
+
+TEST(Fork, ChildGetsAClearErrorFromEveryUseOfAnInheritedPool) {
+    busy_pool busy;
+    busy.offer({1});
+    const executor handle = busy.pool;
+    ASSERT_TRUE(await_parked(busy.pool));
+    const auto count_unclear_errors = [&] {
+        int unclear = contains(message_thrown_by<std::logic_error>([&] { handle.execute(nothing); }), "fork") ? 0 : 1;
+        for (const auto use : every_use_of_a_pool) {
+            unclear += contains(message_thrown_by<std::logic_error>([&] { use(busy.pool); }), "fork") ? 0 : 1;
+        }
+        return unclear;
+    };
+    EXPECT_EQ(status_of_child(count_unclear_errors), 0);
+    EXPECT_EQ(busy.finish(), std::vector{1});
+}
+
+TEST(Fork, ChildDestroysAnInheritedPoolWithoutWaitingOrRunningItsTasks) {
+    busy_pool busy;
+    busy.offer({1});
+    ASSERT_TRUE(await_parked(busy.pool));
+    const auto destroy_pool = [&] {
+        static_cast<void>(thread_pool(std::move(busy.pool)));
+        return static_cast<int>(busy.order.size() + live_pools().size());
+    };
+    EXPECT_EQ(status_of_child(destroy_pool), 0);
+}
+
+TEST(Fork, ChildOfABusyProcessMayMakeAPoolOfItsOwn) {
+    if (sanitized) GTEST_SKIP() << "a sanitizer's own locks do not survive the fork of a busy process";
+    const std::jthread churn([](const std::stop_token& stop) {
+        while (!stop.stop_requested()) fixed_pool(2).submit(seven).get();
+    });
+    for (int i = 0; i < 30; ++i) ASSERT_EQ(status_of_child([] { return fixed_pool(2).submit(seven).get(); }), 7);
+}
+
+// Starts a thread first, so that a sanitizer's own is counted.
+std::size_t threads_at_rest() {
+    std::thread(nothing).join();
+    return thread_count();
+}
+
+TEST(Plugin, ThatOwnsAPoolCanBeUnloadedAgainAndAgain) {
+    const std::filesystem::path file = std::filesystem::read_symlink("/proc/self/exe").replace_filename(WEIR_TEST_PLUGIN);
+    const std::size_t threads_before = threads_at_rest();
+    for (int round = 0; round < 200; ++round) {
+        void* plugin = dlopen(file.c_str(), RTLD_NOW);
+        ASSERT_NE(plugin, nullptr) << dlerror();
+        std::atomic<int> ran = 0;
+        // On a thread that ends, since the system keeps a library loaded while it has a live thread-local.
+        std::thread(reinterpret_cast<void (*)(std::atomic<int>*)>(dlsym(plugin, "queue_ten_tasks")), &ran).join();
+        ASSERT_EQ(dlclose(plugin), 0);
+        ASSERT_EQ(ran, 10);
+        ASSERT_EQ(dlopen(file.c_str(), RTLD_NOW | RTLD_NOLOAD), nullptr) << "it was not unloaded";
+    }
+    EXPECT_TRUE(eventually([&] { return thread_count() <= threads_before; }));
+    EXPECT_EQ(status_of_child([] { return 0; }), 0) << "a fork handler outlived its library";
+}
+
+TEST(WorkerThread, ThatATaskEndsIsReplacedAndTheTasksFutureCompletes) {
+    if (sanitized) GTEST_SKIP() << "a sanitizer cannot follow the unwinding of pthread_exit()";
+    busy_pool busy;
+    void (*const ends_its_thread)() = [] { pthread_exit(nullptr); };
+    busy.pool.execute(ends_its_thread);
+    future<void> result = busy.pool.submit(ends_its_thread);
+    busy.offer({1});
+    EXPECT_EQ(busy.finish(), std::vector{1});
+    EXPECT_EQ(cancellation_of(result), cancel_reason::abandoned);
+    busy.pool.shutdown();
+    EXPECT_TRUE(busy.pool.await_termination(patience));
+}
+
+TEST(WorkerThread, SignalDoesNotCutAWaitOrASleepShort) {
+    struct sigaction ignore = {};
+    ignore.sa_handler = [](int) {};
+    struct sigaction before = {};
+    sigaction(SIGUSR1, &ignore, &before);
+    const thread_pool pool = single_thread_pool();
+    const pthread_t worker = pool.submit(pthread_self).get();
+    const auto start = std::chrono::steady_clock::now();
+    future<bool> slept = pool.submit(+[] { return this_task::sleep_for(a_moment); });
+    while (slept.wait_for(1ms) == std::future_status::timeout) pthread_kill(worker, SIGUSR1);
+    EXPECT_TRUE(slept.get() && std::chrono::steady_clock::now() - start >= a_moment);
+    EXPECT_EQ(pool.submit(pthread_self).get(), worker);
+    sigaction(SIGUSR1, &before, nullptr);
+}
+
+}  // namespace
+}  // namespace weir::test

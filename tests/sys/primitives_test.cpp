@@ -1,0 +1,124 @@
+#include "support/eventually.hpp"
+
+#include <gtest/gtest.h>
+#include <weir/detail/event_count.hpp>
+#include <weir/detail/sys.hpp>
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <chrono>
+#include <random>
+#include <thread>
+#include <vector>
+#include <cstring>
+
+namespace weir::test {
+namespace {
+
+using namespace std::chrono_literals;
+
+namespace sys = detail::sys;
+
+TEST(SysWait, ReturnsAtOnceIfTheWordHasChanged) {
+    const sys::word changed = 1;
+    EXPECT_TRUE(sys::wait(changed, 0));
+}
+
+TEST(SysWait, ReportsAPassedDeadlineAndNoEarlierOne) {
+    const sys::word value = 0;
+    EXPECT_FALSE(sys::wait(value, 0, sys::time_point::min()));
+    const sys::time_point deadline = sys::now() + 3ms;
+    while (sys::wait(value, 0, deadline)) continue;
+    EXPECT_TRUE(std::chrono::steady_clock::now() >= deadline);
+}
+
+TEST(SysMutex, ExcludesAndWakesThoseThatSleepOnIt) {
+    sys::mutex mutex;
+    int total = 0;
+    {
+        std::array<std::jthread, 4> threads;
+        const sys::lock held(mutex);
+        EXPECT_FALSE(mutex.try_lock());
+        for (std::jthread& adder : threads) {
+            adder = std::jthread([&] {
+                for (int i = 0; i < 5000; ++i) {
+                    const sys::lock turn(mutex);
+                    ++total;
+                }
+            });
+        }
+        std::this_thread::sleep_for(a_moment);
+        EXPECT_EQ(total, 0);
+    }
+    EXPECT_EQ(total, 20'000);
+}
+
+TEST(EventCount, LosesNoWakeUpAmongThreadsThatTakeTurns) {
+    detail::event_count changed;
+    std::atomic<int> turn = 0;
+    const auto play = [&](int first) {
+        for (int mine = first; mine < 600; mine += 3) {
+            const sys::time_point deadline = sys::now() + patience;
+            changed.wait_until([&] { return turn == mine; }, deadline);
+            ASSERT_TRUE(sys::now() < deadline);
+            ++turn;
+            changed.notify();
+        }
+    };
+    const std::jthread second(play, 1);
+    const std::jthread third(play, 2);
+    play(0);
+}
+
+TEST(Spin, SkipsTwiceAsManyAfterEachFruitlessOneUpToALimitAndStartsOverAfterASuccess) {
+    sys::spin_history history;
+    const auto skips_before_a_spin = [&](bool outcome) {
+        for (int skipped = 0;; ++skipped) {
+            bool looked = false;
+            const auto look = [&] {
+                looked = true;
+                return outcome;
+            };
+            sys::spin_until(look, {1us, {}}, history);
+            if (looked) return skipped;
+        }
+    };
+    for (const int expected : {0, 1, 2, 4, 8, 16, 32, 64, 64}) EXPECT_EQ(skips_before_a_spin(false), expected);
+    EXPECT_EQ(skips_before_a_spin(true), 64);
+    EXPECT_EQ(skips_before_a_spin(false), 0);
+}
+
+TEST(Blocks, AreAlignedAndNeverOverlapWhenFreedOnOtherThreads) {
+    struct block {
+        unsigned char* bytes;
+        std::size_t size;
+        unsigned char fill;
+    };
+    std::vector<block> live;
+    std::mt19937 random(1);
+    const auto free_down_to = [&](std::size_t count) {
+        for (std::ranges::shuffle(live, random); live.size() > count; live.pop_back()) {
+            const auto [bytes, size, fill] = live.back();
+            ASSERT_EQ(static_cast<std::size_t>(std::count(bytes, bytes + size, fill)), size);
+            sys::free_block(bytes, size);
+        }
+    };
+    const auto churn = [&] {
+        free_down_to(live.size() / 4);
+        for (int i = 0; i < 3000; ++i) {
+            const std::size_t size = 1 + random() % 300;
+            live.push_back({static_cast<unsigned char*>(sys::allocate_block(size)), size, static_cast<unsigned char>(i)});
+            ASSERT_EQ(reinterpret_cast<std::uintptr_t>(live.back().bytes) % alignof(std::max_align_t), 0U);
+            std::memset(live.back().bytes, live.back().fill, size);
+        }
+    };
+    for (int round = 0; round < 4; ++round) {
+        churn();
+        std::thread(churn).join();
+    }
+    free_down_to(0);
+}
+
+}  // namespace
+}  // namespace weir::test
