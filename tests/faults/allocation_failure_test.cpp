@@ -93,7 +93,8 @@ struct fault_rig {
     gate hold;
 };
 
-// Calls `attempt` with each way to fail, until the operation makes fewer allocations than that. Returns how many failed.
+// Calls `attempt` with each way to fail, until the operation makes fewer allocations than that. Returns how many
+// failed.
 std::size_t for_each_fault(const std::function<bool(std::size_t nth, bool and_later)>& attempt) {
     std::size_t faults = 0;
     for (const bool and_later : {false, true}) {
@@ -128,7 +129,8 @@ protected:
     }
 };
 
-INSTANTIATE_TEST_SUITE_P(, NoMemory, testing::Values("unbounded", "preallocated", "handoff", "priority", "custom"), queue_name);
+INSTANTIATE_TEST_SUITE_P(, NoMemory, testing::Values("unbounded", "preallocated", "handoff", "priority", "custom"),
+                         queue_name);
 
 TEST_P(NoMemory, ForAPoolAndItsFirstTaskLeaksNothing) {
     const queue kind = queue_for(600);

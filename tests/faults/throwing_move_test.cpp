@@ -69,7 +69,8 @@ TEST(ThrowingResult, ReachesTheReaderWhicheverMoveItIs) {
         int fuse = nth;
         std::atomic<int> runs = 0;
         const auto make = [&] { return fragile(fuse, runs, probe.token()); };
-        threw = thrown_by<std::runtime_error>([&] { pool.submit([&] { return pool.submit(make); }).get(); }).has_value();
+        threw =
+            thrown_by<std::runtime_error>([&] { pool.submit([&] { return pool.submit(make); }).get(); }).has_value();
         EXPECT_EQ(threw, fuse <= 0);
         EXPECT_TRUE(eventually([&] { return probe.alive() == 0; }));
     }

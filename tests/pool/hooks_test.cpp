@@ -87,7 +87,8 @@ TEST(Hooks, ExceptionFromEachGoesToOnErrorAndWorkGoesOn) {
     thread_pool pool({
         .name = "p",
         .core_threads = 1,
-        .hooks = {.thread_start = fail, .thread_exit = fail, .before_task = fail, .after_task = fail, .terminated = fail},
+        .hooks =
+            {.thread_start = fail, .thread_exit = fail, .before_task = fail, .after_task = fail, .terminated = fail},
         .on_error = errors.handler(),
         .replace_worker_on_error = true,
     });
@@ -137,7 +138,8 @@ TEST(OnError, GetsAnExceptionThatIsNotAStandardOne) {
 
 TEST(OnError, GetsAFailureThatNobodyReadEvenAfterThePoolIsGone) {
     const error_log errors;
-    future<void> unread = thread_pool({.name = "orders", .on_error = errors.handler()}).submit(boom, {.label = "invoice"});
+    future<void> unread =
+        thread_pool({.name = "orders", .on_error = errors.handler()}).submit(boom, {.label = "invoice"});
     unread.wait();
     EXPECT_EQ(errors.size(), 0U);
     unread = {};
@@ -180,9 +182,9 @@ TEST(OnError, HearsNothingOfACancellation) {
 TEST(OnError, MayThrowAndThePoolGoesOn) {
     testing::internal::CaptureStderr();
     {
-        const thread_pool pool({.core_threads = 1,
-                                .max_threads = 2,
-                                .on_error = [](const error_report&) { throw std::runtime_error("handler"); }});
+        const thread_pool pool({.core_threads = 1, .max_threads = 2, .on_error = [](const error_report&) {
+                                    throw std::runtime_error("handler");
+                                }});
         pool.execute(boom);
         pool.submit(boom);
         EXPECT_EQ(pool.submit(seven).get(), 7);
@@ -192,7 +194,8 @@ TEST(OnError, MayThrowAndThePoolGoesOn) {
 
 TEST(OnError, DefaultWritesOneLineForAFailureWhateverItsText) {
     testing::internal::CaptureStderr();
-    single_thread_pool("orders").execute(+[] { throw std::runtime_error("first\nsecond\x1b[2J %s"); }, {.label = "invoice"});
+    single_thread_pool("orders").execute(+[] { throw std::runtime_error("first\nsecond\x1b[2J %s"); },
+                                         {.label = "invoice"});
     const std::string log = testing::internal::GetCapturedStderr();
     for (const char* part : {"orders", "invoice", "first", "second", "%s"}) EXPECT_TRUE(contains(log, part));
     EXPECT_EQ(log.find_first_of("\n\x1b"), log.size() - 1) << log;

@@ -31,7 +31,8 @@ using namespace std::chrono_literals;
 
 class Invariant : public queue_test {};
 
-INSTANTIATE_TEST_SUITE_P(, Invariant, testing::Values("unbounded", "bounded", "preallocated", "handoff", "priority", "custom"),
+INSTANTIATE_TEST_SUITE_P(, Invariant,
+                         testing::Values("unbounded", "bounded", "preallocated", "handoff", "priority", "custom"),
                          queue_name);
 
 // One producer's random operations on a pool, and what became of each of its tasks.
@@ -80,8 +81,8 @@ private:
     }
 
     void disturb(thread_pool& pool, const future<void>& latest) {
-        const std::array policies = {overload::reject, overload::caller_runs, overload::discard, overload::discard_oldest,
-                                     overload::block};
+        const std::array policies = {overload::reject, overload::caller_runs, overload::discard,
+                                     overload::discard_oldest, overload::block};
         const std::size_t core = random_() % 3;
         switch (random_() % 24) {
             case 0: cancelled += latest.cancel_if_pending() ? 1 : 0; break;
@@ -104,7 +105,8 @@ TEST_P(Invariant, EveryTaskMeetsExactlyOneFateAndEveryFutureCompletes) {
     for (unsigned seed = 0; seed < 12; ++seed) {
         SCOPED_TRACE(seed);
         std::array ledgers = {fate_ledger(seed * 3), fate_ledger(seed * 3 + 1), fate_ledger(seed * 3 + 2)};
-        thread_pool pool({.core_threads = 1, .keep_alive = 20us, .queue = queue_for(4), .on_error = [](const auto&) {}});
+        thread_pool pool(
+            {.core_threads = 1, .keep_alive = 20us, .queue = queue_for(4), .on_error = [](const auto&) {}});
         std::uint64_t taken_out = 0;
         {
             std::array<std::jthread, 3> producers;

@@ -124,9 +124,10 @@ TEST(Lifetime, EverythingInTheOptionsIsFreedWithThePool) {
     const capture_probe probe;
     future<int> result;
     {
-        const thread_pool pool({.on_overload = overload::custom([token = probe.token()](task, const rejected_error&) {}),
-                                .hooks = {.terminated = [token = probe.token()] {}},
-                                .on_error = [token = probe.token()](const error_report&) {}});
+        const thread_pool pool(
+            {.on_overload = overload::custom([token = probe.token()](task, const rejected_error&) {}),
+             .hooks = {.terminated = [token = probe.token()] {}},
+             .on_error = [token = probe.token()](const error_report&) {}});
         result = pool.submit(seven);
     }
     EXPECT_EQ(probe.alive(), 0);

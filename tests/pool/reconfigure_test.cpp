@@ -53,7 +53,8 @@ TEST(Reconfigure, BadResultNamesTheFieldAndChangesNothing) {
     };
     for (auto [changes, field] : mistakes) {
         changes.on_overload = overload::discard;
-        EXPECT_TRUE(contains(message_thrown_by<std::invalid_argument>([&, &bad = changes] { pool.reconfigure(bad); }), field));
+        EXPECT_TRUE(
+            contains(message_thrown_by<std::invalid_argument>([&, &bad = changes] { pool.reconfigure(bad); }), field));
         const pool_options now = pool.options();
         EXPECT_TRUE(now.core_threads == 2U && now.max_threads == 3U && now.keep_alive == 60s &&
                     now.queue.capacity() == 5U && now.on_overload == overload::reject);

@@ -173,7 +173,8 @@ TEST(StopRequest, NeverLeaksIntoTheWorkersNextTask) {
     const thread_pool pool = single_thread_pool();
     for (int round = 0; round < 200; ++round) {
         const future<void> cancelled = pool.submit(sleep_until_stopped);
-        future<bool> next = pool.submit(+[] { return stop_was_requested() || this_task::stop_token().stop_requested(); });
+        future<bool> next =
+            pool.submit(+[] { return stop_was_requested() || this_task::stop_token().stop_requested(); });
         if (round % 2 == 0) {
             ASSERT_TRUE(eventually([&] { return cancelled.status() == task_status::running; }));
         }

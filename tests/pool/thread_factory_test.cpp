@@ -30,7 +30,8 @@ TEST(ThreadFactory, IsToldWhichWorkerItMakesAndMayUseAStandardThread) {
         asked.add(info);
         return std::thread(std::move(body));
     };
-    thread_pool pool({.name = "p", .core_threads = 2, .thread_attributes = {.stack_size = 1 << 20}, .thread_factory = factory});
+    thread_pool pool(
+        {.name = "p", .core_threads = 2, .thread_attributes = {.stack_size = 1 << 20}, .thread_factory = factory});
     pool.prestart_core_thread();
     EXPECT_EQ(pool.submit(worker_name).get(), "p-2");
     const thread_info second = asked.entries().at(1);
@@ -55,7 +56,8 @@ TEST(ThreadFactory, FailureWithNoWorkerRejectsTheTaskAndThePoolRecovers) {
     for (const queue& kind : {queue::unbounded(), queue::handoff(), queue::priority(), newest_first::holding(1)}) {
         for (const overload& policy : {overload::reject, overload::block}) {
             const flaky_factory threads;
-            busy_pool busy({.core_threads = 0, .queue = kind, .on_overload = policy, .thread_factory = threads.factory()});
+            busy_pool busy(
+                {.core_threads = 0, .queue = kind, .on_overload = policy, .thread_factory = threads.factory()});
             threads.refuse();
             EXPECT_EQ(rejection_of([&] { busy.offer({1}); }), reject_reason::no_thread);
             EXPECT_EQ(threads_and_queued(busy.pool), "0/0");

@@ -34,7 +34,8 @@ int fibonacci_on(const thread_pool& pool, int n) {
 
 class WaitingOnAWorker : public queue_test {};
 
-INSTANTIATE_TEST_SUITE_P(, WaitingOnAWorker, testing::Values("unbounded", "preallocated", "priority", "custom"), queue_name);
+INSTANTIATE_TEST_SUITE_P(, WaitingOnAWorker, testing::Values("unbounded", "preallocated", "priority", "custom"),
+                         queue_name);
 
 TEST_P(WaitingOnAWorker, RunsTheAwaitedTaskAndNoOtherAndFreesItsPlace) {
     busy_pool busy({.core_threads = 0, .queue = queue_for(3)});
@@ -131,7 +132,8 @@ TEST(InPlace, ShutdownNowStopsBothTasks) {
 
 TEST(InPlace, ExpiredTaskIsDroppedInstead) {
     const thread_pool pool = single_thread_pool();
-    on_worker(pool, [&] { EXPECT_EQ(cancellation_of(pool.submit(seven, {.expires_after = 0s})), cancel_reason::expired); });
+    on_worker(pool,
+              [&] { EXPECT_EQ(cancellation_of(pool.submit(seven, {.expires_after = 0s})), cancel_reason::expired); });
 }
 
 TEST(InPlace, NeverHappensForATimedWait) {

@@ -161,8 +161,10 @@ TEST(Worker, IsReplacedAfterShutdownOnlyWhileTasksAreQueued) {
 
 TEST(Worker, IsNotReplacedAboveTheMaximum) {
     const flaky_factory threads;
-    busy_pool busy(
-        {.max_threads = 2, .queue = queue::handoff(), .thread_factory = threads.factory(), .replace_worker_on_error = true});
+    busy_pool busy({.max_threads = 2,
+                    .queue = queue::handoff(),
+                    .thread_factory = threads.factory(),
+                    .replace_worker_on_error = true});
     const gate second;
     busy.pool.execute([wait = second.blocker()] {
         wait();

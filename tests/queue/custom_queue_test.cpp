@@ -62,7 +62,8 @@ TEST(CustomQueue, DecidesWhatIsHandedBackFirstAndWhatDiscardOldestDrops) {
 
 TEST(CustomQueue, SeesEachTasksOptions) {
     task_options seen;
-    const busy_pool busy({.queue = meddled_queue::with({.on_push = [&](task&, const task_options& given) { seen = given; }})});
+    const busy_pool busy(
+        {.queue = meddled_queue::with({.on_push = [&](task&, const task_options& given) { seen = given; }})});
     busy.submit(1, {.priority = 3, .label = "invoice", .expires_after = 1h});
     EXPECT_EQ(seen.priority, 3);
     EXPECT_STREQ(seen.label.c_str(), "invoice");

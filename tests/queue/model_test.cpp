@@ -5,8 +5,8 @@
 
 #include <gtest/gtest.h>
 
-#include <cstdint>
 #include <condition_variable>
+#include <cstdint>
 #include <deque>
 #include <functional>
 #include <limits>
@@ -78,7 +78,8 @@ private:
 
 class queue_model {
 public:
-    queue_model(const queue& kind, std::size_t capacity, unsigned seed) : real_(kind), kind_(kind.kind()), capacity_(capacity), random_(seed) {}
+    queue_model(const queue& kind, std::size_t capacity, unsigned seed)
+        : real_(kind), kind_(kind.kind()), capacity_(capacity), random_(seed) {}
 
     void step() {
         const auto choice = random_() % 100;
@@ -124,7 +125,8 @@ private:
     static bool is_cancelled(const entry& queued) { return queued.cancelled; }
 
     std::deque<entry>::iterator first_at_or_below(std::int64_t priority) {
-        return std::partition_point(line_.begin(), line_.end(), [&](const entry& queued) { return queued.priority > priority; });
+        return std::partition_point(line_.begin(), line_.end(),
+                                    [&](const entry& queued) { return queued.priority > priority; });
     }
 
     void offer(bool displace) {
@@ -183,13 +185,16 @@ private:
 
 class QueueModel : public queue_test {};
 
-INSTANTIATE_TEST_SUITE_P(, QueueModel, testing::Values("unbounded", "bounded", "preallocated", "priority", "custom"), queue_name);
+INSTANTIATE_TEST_SUITE_P(, QueueModel, testing::Values("unbounded", "bounded", "preallocated", "priority", "custom"),
+                         queue_name);
 
 TEST_P(QueueModel, AgreesWithTheRealQueue) {
     for (unsigned seed = 0; seed < 6; ++seed) {
-        const std::size_t capacity = GetParam() == "unbounded" ? std::numeric_limits<std::size_t>::max() : 1 + seed * seed * 20;
+        const std::size_t capacity =
+            GetParam() == "unbounded" ? std::numeric_limits<std::size_t>::max() : 1 + seed * seed * 20;
         queue_model model(queue_for(capacity), capacity, seed);
-        for (int step = 0; step < 800; ++step) ASSERT_NO_FATAL_FAILURE(model.step()) << "seed " << seed << ", step " << step;
+        for (int step = 0; step < 800; ++step)
+            ASSERT_NO_FATAL_FAILURE(model.step()) << "seed " << seed << ", step " << step;
         ASSERT_NO_FATAL_FAILURE(model.drain()) << "seed " << seed;
     }
 }

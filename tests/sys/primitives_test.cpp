@@ -8,10 +8,10 @@
 #include <array>
 #include <atomic>
 #include <chrono>
+#include <cstring>
 #include <random>
 #include <thread>
 #include <vector>
-#include <cstring>
 
 namespace weir::test {
 namespace {
@@ -108,7 +108,8 @@ TEST(Blocks, AreAlignedAndNeverOverlapWhenFreedOnOtherThreads) {
         free_down_to(live.size() / 4);
         for (int i = 0; i < 3000; ++i) {
             const std::size_t size = 1 + random() % 300;
-            live.push_back({static_cast<unsigned char*>(sys::allocate_block(size)), size, static_cast<unsigned char>(i)});
+            live.push_back(
+                {static_cast<unsigned char*>(sys::allocate_block(size)), size, static_cast<unsigned char>(i)});
             ASSERT_EQ(reinterpret_cast<std::uintptr_t>(live.back().bytes) % alignof(std::max_align_t), 0U);
             std::memset(live.back().bytes, live.back().fill, size);
         }

@@ -204,8 +204,9 @@ TEST(ManualExecutor, DestructorCancelsTheBacklogWhoseCapturesMayCallBack) {
     {
         const manual_executor manual;
         result = manual.submit(seven);
-        manual.execute([capture = on_destruction(
-                            [&accepted, handle = manual.get_executor()] { accepted = handle.try_execute(nothing); })] {});
+        manual.execute([capture = on_destruction([&accepted, handle = manual.get_executor()] {
+                            accepted = handle.try_execute(nothing);
+                        })] {});
     }
     EXPECT_EQ(cancellation_of(result), cancel_reason::shut_down);
     EXPECT_FALSE(accepted);

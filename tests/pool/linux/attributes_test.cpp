@@ -12,10 +12,10 @@
 #include <sys/resource.h>
 
 #include <array>
+#include <csignal>
 #include <string>
 #include <thread>
 #include <vector>
-#include <csignal>
 
 namespace weir::test {
 namespace {
@@ -77,7 +77,8 @@ TEST(Attributes, ApplyToTheWorkerAndNotToItsStarter) {
     const int last_cpu = before.cpus.back();
     const thread_pool pool(
         {.name = "orders",
-         .thread_attributes = {.stack_size = 20 << 20, .affinity = {last_cpu}, .nice = 19, .blocked_signals = {SIGTERM}}});
+         .thread_attributes = {
+             .stack_size = 20 << 20, .affinity = {last_cpu}, .nice = 19, .blocked_signals = {SIGTERM}}});
     const system_view worker = system_view::in(pool);
     EXPECT_EQ(worker.name, "orders-1");
     EXPECT_GE(worker.stack_size, 20U << 20);
@@ -146,7 +147,8 @@ TEST(Attributes, OneThatTheSystemRefusesIsReportedOnceAndWorkGoesOn) {
 
 TEST(Attributes, StackThatTheSystemCannotGiveRejectsTheTask) {
     if (sanitized) GTEST_SKIP() << "a sanitizer ends the process on such a request";
-    const thread_pool pool({.thread_attributes = {.stack_size = std::size_t{1} << 60}, .on_error = error_log().handler()});
+    const thread_pool pool(
+        {.thread_attributes = {.stack_size = std::size_t{1} << 60}, .on_error = error_log().handler()});
     EXPECT_EQ(rejection_of([&] { pool.execute(nothing); }), reject_reason::no_thread);
 }
 

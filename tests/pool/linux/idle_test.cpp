@@ -31,7 +31,8 @@ bool any_worker_wakes(const thread_pool& pool) {
 
 TEST(IdlePool, MakesNoWakeUps) {
     for (const queue& kind : {queue::unbounded(), queue::handoff()}) {
-        busy_pool busy({.core_threads = 3, .keep_alive = 1h, .allow_core_timeout = kind.capacity() == 0U, .queue = kind});
+        busy_pool busy(
+            {.core_threads = 3, .keep_alive = 1h, .allow_core_timeout = kind.capacity() == 0U, .queue = kind});
         busy.finish();
         ASSERT_TRUE(await_parked(busy.pool));
         EXPECT_FALSE(any_worker_wakes(busy.pool));

@@ -1,29 +1,29 @@
+#include "support/process.hpp"
 #include "pool/every_use.hpp"
 #include "support/busy_pool.hpp"
 #include "support/eventually.hpp"
 #include "support/parked.hpp"
-#include "support/process.hpp"
 #include "support/sample_tasks.hpp"
 #include "support/thrown.hpp"
 
 #include <weir/pool_handle.hpp>
 #include <weir/thread_pool.hpp>
 
-#include <gtest/gtest.h>
 #include <dlfcn.h>
+#include <gtest/gtest.h>
 #include <pthread.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <atomic>
 #include <chrono>
+#include <csignal>
+#include <cstdio>
 #include <cstdlib>
 #include <filesystem>
 #include <functional>
 #include <thread>
 #include <vector>
-#include <csignal>
-#include <cstdio>
 
 namespace weir::test {
 namespace {
@@ -129,7 +129,8 @@ std::size_t threads_at_rest() {
 }
 
 TEST(Plugin, ThatOwnsAPoolCanBeUnloadedAgainAndAgain) {
-    const std::filesystem::path file = std::filesystem::read_symlink("/proc/self/exe").replace_filename(WEIR_TEST_PLUGIN);
+    const std::filesystem::path file =
+        std::filesystem::read_symlink("/proc/self/exe").replace_filename(WEIR_TEST_PLUGIN);
     const std::size_t threads_before = threads_at_rest();
     for (int round = 0; round < 200; ++round) {
         void* plugin = dlopen(file.c_str(), RTLD_NOW);

@@ -15,8 +15,11 @@ const std::string v2_mount = "30 23 0:26 / /sys/fs/cgroup rw,nosuid shared:4 - c
 
 std::string v1_mounts(const std::string& top) {
     return "22 1 8:1 / / rw - ext4 /dev/sda1 rw\n"
-           "33 25 0:29 " + top + " /sys/fs/cgroup/cpuset rw - cgroup cgroup rw,cpuset\n"
-           "34 25 0:30 " + top + " /sys/fs/cgroup/cpu,cpuacct rw master:12 - cgroup cgroup rw,cpu,cpuacct\n";
+           "33 25 0:29 " +
+           top +
+           " /sys/fs/cgroup/cpuset rw - cgroup cgroup rw,cpuset\n"
+           "34 25 0:30 " +
+           top + " /sys/fs/cgroup/cpu,cpuacct rw master:12 - cgroup cgroup rw,cpu,cpuacct\n";
 }
 
 // A folder that stands for the root of a machine's file system.
@@ -58,7 +61,8 @@ TEST_F(Cgroup, V2QuotaIsRoundedUp) {
 
 TEST_F(Cgroup, V2TextThatIsNoQuotaIsNoLimit) {
     process_has(v2_mount, "0::/\n");
-    for (const char* text : {"max 100000", "", "150000", "0 0", "5 0", "-1 100000", "lots", "99999999999999999999999 1"}) {
+    for (const char* text :
+         {"max 100000", "", "150000", "0 0", "5 0", "-1 100000", "lots", "99999999999999999999999 1"}) {
         v2_quota("", text);
         EXPECT_EQ(cpus(), 0U) << text;
     }
