@@ -18,8 +18,8 @@ struct queue_access;
 
 /// Derive from this for an order of your own, and pass a maker to queue::custom(). The pool serialises the calls,
 /// under a lock, so they must not call the pool. The tasks are stand-ins for the real ones: keep each one and give it
-/// back, without running it. If the queue loses one, the real task runs after the others. The stand-in of a
-/// task that was removed, purged or run in place stays until its turn comes.
+/// back, without running it. If the queue loses one, the real task runs after the others. To free the places of
+/// tasks that left out of turn, the pool may pop everything and push the rest again, in their order of arrival.
 ///
 ///     struct newest_first : weir::work_queue {
 ///         std::vector<weir::task> stack;

@@ -5,6 +5,9 @@
 namespace weir::detail {
 namespace {
 
+/// Stand-ins of withdrawn tasks stay until they outnumber the rest by this many, so renewal costs O(1) for each.
+constexpr std::size_t tolerated_strays = 64;
+
 struct stand_in {
     queue_ticket ticket;
     void operator()() const noexcept {}
@@ -14,12 +17,35 @@ struct stand_in {
 
 bool custom_queue::push(task& work, queue_ticket& ticket) {
     const sys::lock held(mutex_);
+    if (stand_ins_ > 2 * tasks_.size() + tolerated_strays) renew_stand_ins();
+    if (try_add(work, ticket)) return true;
+    if (stand_ins_ <= tasks_.size()) return false;
+    renew_stand_ins();
+    return try_add(work, ticket);
+}
+
+bool custom_queue::try_add(task& work, queue_ticket& ticket) {
     const auto place = make_place(0);
     if (!offer_stand_in(place, work)) {
         tasks_.erase(place);
         return false;
     }
     fill(place, work, ticket);
+    return true;
+}
+
+/// A work_queue cannot give up one stand-in, so those of withdrawn tasks go by emptying it and offering the others
+/// again, in their order of arrival.
+void custom_queue::renew_stand_ins() {
+    while (stand_ins_ > 0 && order_->try_pop()) --stand_ins_;
+    stand_ins_ = 0;
+    for (const auto& [ticket, work] : tasks_) push_stand_in(ticket, work);
+}
+
+bool custom_queue::push_stand_in(queue_ticket ticket, const task& work) {
+    task token = task_access::bare(stand_in{ticket});
+    if (!order_->try_push(token, task_access::options(work))) return false;
+    ++stand_ins_;
     return true;
 }
 
@@ -40,13 +66,13 @@ bool custom_queue::pop(task& into) noexcept {
     {
         const sys::lock held(mutex_);
         if (tasks_.empty()) return false;
-        auto next = tasks_.begin();
+        // Two calls, since g++ 12 at -O2 loses the first value of a variable that a throwing call would overwrite.
         try {
-            next = next_in_order();
+            take(next_in_order(), into);
         } catch (...) {
             error = std::current_exception();
+            take(tasks_.begin(), into);
         }
-        take(next, into);
     }
     if (error) errors_.report(error_kind::hook_failed, "the custom queue's try_pop threw", "", error);
     return true;
@@ -55,14 +81,11 @@ bool custom_queue::pop(task& into) noexcept {
 /// Gives up the place if the user's queue throws.
 bool custom_queue::offer_stand_in(task_map::iterator place, const task& work) {
     try {
-        task token = task_access::bare(stand_in{place->first});
-        if (!order_->try_push(token, task_access::options(work))) return false;
+        return push_stand_in(place->first, work);
     } catch (...) {
         tasks_.erase(place);
         throw;
     }
-    ++stand_ins_;
-    return true;
 }
 
 /// The oldest task, if the user's queue names none.

@@ -22,6 +22,9 @@ public:
 
 private:
     // With the lock.
+    bool try_add(task& work, queue_ticket& ticket);
+    void renew_stand_ins();
+    bool push_stand_in(queue_ticket ticket, const task& work);
     bool offer_stand_in(task_map::iterator place, const task& work);
     task_map::iterator next_in_order();
     void on_emptied() noexcept override;

@@ -105,5 +105,16 @@ TEST(CustomQueue, TaskThatItLosesRunsAfterTheOthers) {
     EXPECT_EQ(busy.finish(), (std::vector{2, 3, 1}));
 }
 
+TEST(CustomQueue, RemovedTaskFreesItsPlaceAndTheRestKeepTheirOrder) {
+    busy_pool busy({.queue = newest_first::holding(3)});
+    busy.offer({1});
+    const future<void> second = busy.submit(2);
+    busy.offer({3});
+    busy.pool.remove(second.handle());
+    busy.offer({4});
+    EXPECT_FALSE(busy.pool.try_execute(nothing));
+    EXPECT_EQ(busy.finish(), (std::vector{4, 3, 1}));
+}
+
 }  // namespace
 }  // namespace weir::test
