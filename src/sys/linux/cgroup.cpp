@@ -23,6 +23,17 @@ bool lists_cpu(const std::string& controllers) {
     return (',' + controllers + ',').find(",cpu,") != std::string::npos;
 }
 
+/// The kernel writes a space, tab, newline or backslash in a path as a backslash and three octal digits.
+std::string unescaped(std::string path) {
+    for (std::size_t at = 0; at + 3 < path.size(); ++at) {
+        if (path[at] != '\\') continue;
+        const int code = (path[at + 1] - '0') * 64 + (path[at + 2] - '0') * 8 + (path[at + 3] - '0');
+        path[at] = static_cast<char>(code);
+        path.erase(at + 1, 3);
+    }
+    return path;
+}
+
 /// A line of mountinfo is: id, parent, device, root, mount point, options..., "-", type, source, options.
 std::vector<cgroup_mount> cpu_mounts(const std::string& root) {
     std::vector<cgroup_mount> mounts;
@@ -30,13 +41,12 @@ std::vector<cgroup_mount> cpu_mounts(const std::string& root) {
     for (std::string line; std::getline(file, line);) {
         if (line.find(" - cgroup") == std::string::npos) continue;
         std::istringstream fields(line);
-        cgroup_mount mount;
-        std::string skipped, type, options;
-        fields >> skipped >> skipped >> skipped >> mount.top >> mount.folder;
+        std::string skipped, top, folder, type, options;
+        fields >> skipped >> skipped >> skipped >> top >> folder;
         while (fields >> skipped && skipped != "-") continue;
         fields >> type >> skipped >> options;
-        mount.unified = type == "cgroup2";
-        if (mount.unified || lists_cpu(options)) mounts.push_back(mount);
+        const bool unified = type == "cgroup2";
+        if (unified || lists_cpu(options)) mounts.push_back({unified, unescaped(top), unescaped(folder)});
     }
     return mounts;
 }
