@@ -1,5 +1,7 @@
 // Recycles small blocks. A thread keeps two batches of each size, and trades whole batches with a shared depot, so
 // that a block made on one thread and freed on another costs no atomic operation of its own.
+#include "sys/blocks.hpp"
+
 #include <weir/detail/sys.hpp>
 
 #include <array>
@@ -78,32 +80,24 @@ struct shelf {
     spare_block* full = nullptr;
 };
 
+enum class cache_state { unused, open, closed };
+
 struct block_cache {
     std::array<shelf, size_classes> shelves;
-    bool closed = false;
+    cache_state state = cache_state::unused;
 };
 
 void give_back(spare_block* batch, std::size_t size_class) noexcept {
     if (batch != nullptr && !depot_for(size_class).give(batch, size_of(size_class))) delete_batch(batch);
 }
 
-struct cache_closer {
-    ~cache_closer() {
-        block_cache& cache = per_thread<block_cache>();
-        cache.closed = true;
-        for (std::size_t size_class = 0; size_class < size_classes; ++size_class) {
-            const shelf left = std::exchange(cache.shelves[size_class], {});
-            delete_batch(left.open);
-            give_back(left.full, size_class);
-        }
-    }
-};
-
 /// False once the thread is ending.
 bool cache_is_open() noexcept {
-    if (per_thread<block_cache>().closed) return false;
-    static thread_local const cache_closer closer;
-    return true;
+    cache_state& state = per_thread<block_cache>().state;
+    if (state == cache_state::unused) {
+        state = close_block_cache_at_thread_exit() ? cache_state::open : cache_state::closed;
+    }
+    return state == cache_state::open;
 }
 
 [[gnu::noinline]] bool refill(shelf& empty, std::size_t size_class) noexcept {
@@ -121,6 +115,22 @@ bool cache_is_open() noexcept {
 }
 
 }  // namespace
+
+void close_block_cache() noexcept {
+    block_cache& cache = per_thread<block_cache>();
+    cache.state = cache_state::closed;
+    for (std::size_t size_class = 0; size_class < size_classes; ++size_class) {
+        const shelf left = std::exchange(cache.shelves[size_class], {});
+        delete_batch(left.open);
+        give_back(left.full, size_class);
+    }
+}
+
+void empty_block_depots() noexcept {
+    for (std::size_t size_class = 0; size_class < size_classes; ++size_class) {
+        while (spare_block* batch = depot_for(size_class).take()) delete_batch(batch);
+    }
+}
 
 void* allocate_block(std::size_t size) {
     if (!recycled(size)) return ::operator new(size);

@@ -1,5 +1,6 @@
 #include "support/busy_pool.hpp"
 #include "support/eventually.hpp"
+#include "support/gate.hpp"
 #include "support/parked.hpp"
 #include "support/process.hpp"
 #include "support/sample_tasks.hpp"
@@ -9,6 +10,7 @@
 
 #include <gtest/gtest.h>
 
+#include <array>
 #include <chrono>
 #include <thread>
 
@@ -55,6 +57,22 @@ TEST(IdlePool, OneSleepingTaskAndOneThatWaitsForItWakeNobody) {
     EXPECT_TRUE(eventually([&] { return pool.stats().active_threads == 2; }) && await_parked(pool));
     EXPECT_FALSE(any_worker_wakes(pool));
     sleeper.cancel();
+}
+
+TEST(Worker, MostRecentlyIdleOneIsWokenFirst) {
+    for (const queue& kind : {queue::unbounded(), queue::handoff()}) {
+        const thread_pool pool({.name = "p", .core_threads = 3, .queue = kind});
+        const std::array<gate, 3> holds;
+        for (const gate& hold : holds) hold.occupy(pool);
+        for (const std::size_t index : {2U, 0U, 1U}) {
+            holds.at(index).open();
+            ASSERT_TRUE(await_parked(pool));
+        }
+        for (int i = 0; i < 3; ++i) {
+            EXPECT_EQ(pool.submit(worker_name).get(), "p-2");
+            ASSERT_TRUE(await_parked(pool));
+        }
+    }
 }
 
 }  // namespace

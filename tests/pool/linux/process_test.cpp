@@ -2,6 +2,7 @@
 #include "pool/every_use.hpp"
 #include "support/busy_pool.hpp"
 #include "support/eventually.hpp"
+#include "support/gate.hpp"
 #include "support/parked.hpp"
 #include "support/sample_tasks.hpp"
 #include "support/thrown.hpp"
@@ -128,16 +129,33 @@ std::size_t threads_at_rest() {
     return thread_count();
 }
 
+std::filesystem::path plugin_file() {
+    return std::filesystem::read_symlink("/proc/self/exe").replace_filename(WEIR_TEST_PLUGIN);
+}
+
+TEST(Plugin, ThreadThatUsedItMayEndAfterItIsUnloaded) {
+    void* plugin = dlopen(plugin_file().c_str(), RTLD_NOW);
+    ASSERT_NE(plugin, nullptr) << dlerror();
+    std::atomic<int> ran = 0;
+    const gate unloaded;
+    const std::jthread user([&] {
+        reinterpret_cast<void (*)(std::atomic<int>*)>(dlsym(plugin, "queue_ten_tasks"))(&ran);
+        unloaded.wait();
+    });
+    EXPECT_TRUE(unloaded.await_arrivals(1));
+    dlclose(plugin);
+    EXPECT_EQ(dlopen(plugin_file().c_str(), RTLD_NOW | RTLD_NOLOAD), nullptr);
+    unloaded.open();
+}
+
 TEST(Plugin, ThatOwnsAPoolCanBeUnloadedAgainAndAgain) {
-    const std::filesystem::path file =
-        std::filesystem::read_symlink("/proc/self/exe").replace_filename(WEIR_TEST_PLUGIN);
+    const std::filesystem::path file = plugin_file();
     const std::size_t threads_before = threads_at_rest();
     for (int round = 0; round < 200; ++round) {
         void* plugin = dlopen(file.c_str(), RTLD_NOW);
         ASSERT_NE(plugin, nullptr) << dlerror();
         std::atomic<int> ran = 0;
-        // On a thread that ends, since the system keeps a library loaded while it has a live thread-local.
-        std::thread(reinterpret_cast<void (*)(std::atomic<int>*)>(dlsym(plugin, "queue_ten_tasks")), &ran).join();
+        reinterpret_cast<void (*)(std::atomic<int>*)>(dlsym(plugin, "queue_ten_tasks"))(&ran);
         ASSERT_EQ(dlclose(plugin), 0);
         ASSERT_EQ(ran, 10);
         ASSERT_EQ(dlopen(file.c_str(), RTLD_NOW | RTLD_NOLOAD), nullptr) << "it was not unloaded";

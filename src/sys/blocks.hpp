@@ -1,0 +1,15 @@
+// Giving recycled blocks back when a thread ends, and when the library is unloaded.
+#pragma once
+
+namespace weir::detail::sys {
+
+/// Gives up the calling thread's spare blocks. It keeps none from then on.
+void close_block_cache() noexcept;
+
+/// Frees the spare blocks that no thread holds.
+void empty_block_depots() noexcept;
+
+/// Has the calling thread call close_block_cache() as it ends. False if that cannot be arranged.
+bool close_block_cache_at_thread_exit() noexcept;
+
+}  // namespace weir::detail::sys
