@@ -209,9 +209,18 @@ std::stop_source future_state::stop_source() {
 }
 
 void future_state::wait() {
-    thread_host* host = this_thread().host;
-    if (host != nullptr && status() == task_status::pending) host->run_awaited(*this);
+    if (thread_host* host = this_thread().host) {
+        for (auto awaited = counted<future_state>::share(this); awaited; awaited = awaited->returned_future()) {
+            if (awaited->status() == task_status::pending) host->run_awaited(*awaited);
+        }
+    }
     wait_until(sys::never);
+}
+
+counted<future_state> future_state::returned_future() noexcept {
+    if (!unwraps() || status() != task_status::running) return {};
+    const sys::lock held(mutex_);
+    return source_;
 }
 
 bool future_state::wait_until(sys::time_point deadline) {

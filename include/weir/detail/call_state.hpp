@@ -48,6 +48,8 @@ private:
         return false;
     }
 
+    [[nodiscard]] bool unwraps() const noexcept override { return true; }
+
     void on_ready() noexcept override {
         drop_callable();
         this->finish_like(*std::exchange(inner_, {}));

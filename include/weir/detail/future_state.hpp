@@ -125,6 +125,10 @@ protected:
     explicit future_state(std::uint32_t references) noexcept : references_(references) {}
     virtual ~future_state();
 
+    /// Whether a running state follows only the future that its callable returned, so that to wait for one is to wait
+    /// for the other.
+    [[nodiscard]] virtual bool unwraps() const noexcept { return false; }
+
     /// Called once, by the canceller, for a state that has more to cancel than what it follows.
     virtual void on_cancel(cancel_mode /*mode*/) noexcept {}
     /// Called once the callable of a cancelled pending state is gone. If false, the state calls give_up() later.
@@ -149,6 +153,7 @@ private:
     static void cancel_sources(counted<future_state> source, cancel_mode mode, cancel_reason reason) noexcept;
     void finish(task_status outcome, cancel_reason reason = {}) noexcept;
     void release_links() noexcept;
+    counted<future_state> returned_future() noexcept;
 
     sys::word word_ = 0;
     sys::tally<std::uint32_t> references_;
