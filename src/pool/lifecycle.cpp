@@ -9,6 +9,7 @@
 namespace weir::detail {
 
 void pool_core::shutdown() {
+    const std::shared_ptr<pool_core> self = shared_from_this();  // a waiter may destroy the thread_pool from here on
     enter(run_state::shutdown);
     try_terminate();
 }

@@ -159,8 +159,8 @@ TEST_P(NoMemory, ForAnOfferLosesNoAcceptedTask) {
         static const task_local<int> request;
         const auto scope = request.set(1);
         rig.try_execute();
-        rig.pool.execute(rig.hold.blocker());
         rig.submit();
+        rig.execute();
         rig.execute();
     };
     for (const overload& policy : {overload::reject, overload::caller_runs, overload::block_for(0s)}) {

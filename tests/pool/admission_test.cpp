@@ -3,7 +3,6 @@
 #include "support/eventually.hpp"
 #include "support/flaky_factory.hpp"
 #include "support/gate.hpp"
-#include "support/parked.hpp"
 #include "support/pool_views.hpp"
 #include "support/sample_tasks.hpp"
 #include "support/thrown.hpp"
@@ -106,7 +105,7 @@ TEST(Admission, ThreadsFirstReachesTheMaximumBeforeItQueues) {
 TEST(Admission, ThreadsFirstClaimsEachIdleWorkerOnceBeforeItStartsAnother) {
     thread_pool pool({.core_threads = 2, .max_threads = 9, .growth = growth::threads_first});
     pool.prestart_all_core_threads();
-    ASSERT_TRUE(await_parked(pool));
+    pool.wait_idle();
     const gate hold;
     for (int i = 0; i < 3; ++i) pool.execute(hold.blocker());
     ASSERT_TRUE(hold.await_arrivals(3));
@@ -116,7 +115,7 @@ TEST(Admission, ThreadsFirstClaimsEachIdleWorkerOnceBeforeItStartsAnother) {
 TEST(Admission, HandOffAcceptsATaskOnlyForAnIdleWorker) {
     thread_pool pool({.core_threads = 1, .queue = queue::handoff()});
     pool.prestart_core_thread();
-    ASSERT_TRUE(await_parked(pool));
+    pool.wait_idle();
     const gate hold;
     EXPECT_TRUE(pool.try_execute(hold.blocker()));
     EXPECT_FALSE(pool.try_execute(nothing));

@@ -14,6 +14,7 @@
 
 #include <chrono>
 #include <memory>
+#include <thread>
 #include <vector>
 
 namespace weir::test {
@@ -132,6 +133,20 @@ TEST(Lifetime, EverythingInTheOptionsIsFreedWithThePool) {
     }
     EXPECT_EQ(probe.alive(), 0);
     EXPECT_EQ(result.get(), 7);
+}
+
+// ThreadSanitizer sees it if either call touches the pool, unprotected, after it has let the pool terminate.
+TEST(Lifetime, WaiterMayDestroyThePoolBeforeAnotherThreadsShutdownHasReturned) {
+    for (int round = 0; round < 40; ++round) {
+        auto pool = std::make_unique<thread_pool>();
+        pool->prestart_core_thread();
+        const std::jthread closer([&closing = *pool, round] {
+            if (round % 2 == 0) return closing.shutdown();
+            closing.shutdown_now();
+        });
+        ASSERT_TRUE(pool->await_termination(patience));
+        pool.reset();
+    }
 }
 
 }  // namespace

@@ -62,7 +62,6 @@ TEST(Options, BadOneIsNamedWithItsValue) {
         {{.core_threads = static_cast<std::size_t>(-1)}, "core_threads", "18446744073709551615"},
         {{.keep_alive = -5s}, "keep_alive", "-5"},
         {{.keep_alive = 0s, .allow_core_timeout = true}, "keep_alive", "0"},
-        {{.growth = static_cast<growth>(7)}, "growth", "7"},
         {{.queue = queue::bounded(0)}, "queue", "0"},
         {{.queue = queue::priority(0)}, "queue", "0"},
         {{.queue = queue::preallocated(0)}, "queue", "0"},

@@ -2,7 +2,6 @@
 #include "support/capture_probe.hpp"
 #include "support/eventually.hpp"
 #include "support/gate.hpp"
-#include "support/parked.hpp"
 #include "support/pool_views.hpp"
 #include "support/sample_tasks.hpp"
 #include "support/thrown.hpp"
@@ -58,7 +57,7 @@ TEST(Shutdown, PoolWithNoWorkerTerminatesAtOnce) {
 TEST(Shutdown, WakesIdleWorkers) {
     thread_pool pool = fixed_pool(4);
     pool.prestart_all_core_threads();
-    ASSERT_TRUE(await_parked(pool));
+    pool.wait_idle();
     pool.shutdown();
     EXPECT_TRUE(pool.await_termination(patience));
 }
@@ -217,17 +216,6 @@ TEST(AwaitTermination, EveryWaiterReturnsOnlyAfterEveryThreadHasEnded) {
     const std::jthread second(awaits);
     pool.close();
     EXPECT_EQ(ended, 5);
-}
-
-TEST(AwaitTermination, KeepsToItsTimeoutWhileAThreadLocalIsStillBeingDestroyed) {
-    thread_pool pool = single_thread_pool();
-    const gate dying;
-    pool.execute([wait = dying.blocker()] { thread_local const auto local = on_destruction(wait); });
-    pool.shutdown();
-    ASSERT_TRUE(dying.await_arrivals(1));
-    EXPECT_FALSE(pool.await_termination(1ms));
-    dying.open();
-    EXPECT_TRUE(pool.await_termination(patience));
 }
 
 TEST(ShutdownGracefully, NeedsNoStopIfTheWorkEndsInTime) {

@@ -1,7 +1,6 @@
 #include "support/busy_pool.hpp"
 #include "support/every_queue.hpp"
 #include "support/gate.hpp"
-#include "support/parked.hpp"
 #include "support/pool_views.hpp"
 #include "support/sample_tasks.hpp"
 
@@ -21,7 +20,7 @@ using namespace std::chrono_literals;
 TEST(Stats, ActiveThreadsAreThoseInATask) {
     thread_pool pool = fixed_pool(3);
     pool.prestart_all_core_threads();
-    ASSERT_TRUE(await_parked(pool));
+    pool.wait_idle();
     EXPECT_EQ(pool.stats().active_threads, 0U);
     const gate hold;
     hold.occupy(pool, 2);

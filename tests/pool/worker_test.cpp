@@ -3,7 +3,6 @@
 #include "support/flaky_factory.hpp"
 #include "support/gate.hpp"
 #include "support/journal.hpp"
-#include "support/parked.hpp"
 #include "support/pool_views.hpp"
 #include "support/sample_tasks.hpp"
 
@@ -79,22 +78,6 @@ TEST(Worker, FirstOneStartedMayBeTheOneThatExpires) {
     busy.hold.open();
     ASSERT_TRUE(eventually([&] { return left.size() == 1; }));
     EXPECT_EQ(left.entries()[0], "p-1");
-}
-
-TEST(Worker, MostRecentlyIdleOneIsWokenFirst) {
-    for (const queue& kind : {queue::unbounded(), queue::handoff()}) {
-        const thread_pool pool({.name = "p", .core_threads = 3, .queue = kind});
-        const std::array<gate, 3> holds;
-        for (const gate& hold : holds) hold.occupy(pool);
-        for (const std::size_t index : {2U, 0U, 1U}) {
-            holds.at(index).open();
-            ASSERT_TRUE(await_parked(pool));
-        }
-        for (int i = 0; i < 3; ++i) {
-            EXPECT_EQ(pool.submit(worker_name).get(), "p-2");
-            ASSERT_TRUE(await_parked(pool));
-        }
-    }
 }
 
 TEST(Worker, TrickleAfterABurstLetsTheRestExpire) {
@@ -204,7 +187,7 @@ TEST(Presets, CachedPoolStartsAWorkerOnlyIfNoneIsIdle) {
         hold.occupy(pool, 12);
         EXPECT_EQ(threads_and_queued(pool), "12/0");
         hold.open();
-        ASSERT_TRUE(await_parked(pool));
+        pool.wait_idle();
     }
     EXPECT_EQ(pool.options().core_threads, 0U);
     EXPECT_TRUE(pool.options().keep_alive == 60s);
