@@ -30,6 +30,7 @@ using std::chrono::milliseconds;
 
 constexpr milliseconds parting_grace{1000};
 constexpr milliseconds accept_retry{50};
+constexpr int reading_steps = 16;  // before the other connections get their turn
 
 class connection;
 
@@ -59,12 +60,7 @@ public:
         parser.header_limit(site_.options.max_header_bytes);
         parser.body_limit(site_.options.max_body_bytes);
         enter(phase::reading, site_.options.transfer_deadline);
-        // The header is read by itself: Beast 1.74 overlooks its body limit when header and body arrive together.
-        wire::async_read_header(socket_, buffer_, parser, then([this, &parser](error_code error) {
-                                    if (error || parser.is_done()) return on_read(error, parser);
-                                    wire::async_read(socket_, buffer_, parser,
-                                                     then([this, &parser](error_code late) { on_read(late, parser); }));
-                                }));
+        take_input(parser);
     }
 
     void begin_stop() {
@@ -99,6 +95,23 @@ private:
         error_code ignored;
         socket_.cancel(ignored);
         refuse(408, "The request took too long to arrive.\n");
+    }
+
+    /// Parses what has arrived in one go, and gives the buffer back, so that a crowd of clients does not make the
+    /// server hold a half-read request for each. Beast 1.74 overlooks its body limit in read(), but not in read_some().
+    void take_input(request_parser& parser) {
+        buffer_.reserve(buffer_.max_size());
+        error_code error;
+        for (int step = 0; step < reading_steps && !error && !parser.is_done(); ++step) {
+            wire::read_some(socket_, buffer_, parser, error);
+        }
+        buffer_.shrink_to_fit();
+        if (error != asio::error::would_block && (error || parser.is_done())) return on_read(error, parser);
+        const auto resume = [next = then([this, &parser](error_code failed) {
+                                 failed ? close() : take_input(parser);
+                             })](error_code failed = {}) { next(failed, 0); };
+        if (error) return socket_.async_wait(tcp_socket::wait_read, resume);
+        asio::post(*site_.loop, resume);
     }
 
     void on_read(error_code error, request_parser& parser) {
@@ -239,7 +252,8 @@ struct server::state {
             if (home.stopping) return;
             if (error) return accept_later();  // out of file descriptors, most likely
             socket.set_option(tcp::no_delay(true), error);
-            std::make_shared<connection>(home, std::move(socket))->read();
+            socket.non_blocking(true, error);
+            if (!error) std::make_shared<connection>(home, std::move(socket))->read();
             accept();
         });
     }

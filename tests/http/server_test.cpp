@@ -58,6 +58,19 @@ TEST(HttpServer, AnswersPipelinedRequestsInOrder) {
     EXPECT_TRUE(rest.starts_with("GET|/1||HTTP/1.1 200") && rest.ends_with("GET|/2||")) << rest;
 }
 
+TEST(HttpServer, ReadsARequestThatComesInManyChunksAndPieces) {
+    const http::server server({}, echo);
+    std::string chunks;
+    for (int i = 0; i < 100; ++i) chunks += "1\r\nx\r\n";
+    const http_client client(server.port());
+    client.send("POST / HTTP/1.1\r\nConnection: close\r\nTransfer-En");
+    EXPECT_EQ(fetch(server.port(), "/").status, 200);
+    client.send("coding: chunked\r\n\r\n" + chunks + "2\r\ny");
+    EXPECT_EQ(fetch(server.port(), "/").status, 200);
+    client.send("z\r\n0\r\n\r\n");
+    EXPECT_EQ(client.receive().body, "POST|/||" + std::string(100, 'x') + "yz");
+}
+
 TEST(HttpServer, APortInUseIsNamed) {
     const http::server first({}, echo);
     try {
