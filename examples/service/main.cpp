@@ -23,7 +23,7 @@ using namespace std::chrono_literals;
 namespace http = weir::http;
 
 /// A client that retries at once would otherwise spend the cores on refusals.
-constexpr auto refusal_delay = 50ms;
+constexpr auto refusal_delay = 200ms;
 
 /// Stands for real computing, such as checking a password: a few milliseconds of it.
 std::string stretched_hash(std::string_view text) {

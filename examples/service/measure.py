@@ -79,7 +79,7 @@ def overload_table(sweeps: dict[str, Rows]) -> str:
         ]
     processor = first_group(r"model name\s*: (.*)|$", Path("/proc/cpuinfo").read_text()) or os.uname().machine
     machine = f"Measured on {len(os.sched_getaffinity(0))} cores ({processor}), shared by the service and wrk."
-    return "\n".join([*lines, "", machine])
+    return "\n".join([*lines, "", machine, f"The load average was {os.getloadavg()[0]:.1f} at the end."])
 
 
 def plot(tables: dict[str, Rows], images: Path) -> None:
@@ -93,10 +93,10 @@ def plot(tables: dict[str, Rows], images: Path) -> None:
 
 
 def rewrite(page: Path, section: str, text: str) -> None:
-    between_marks = f"(?s)(?<=<!-- {section} -->\n).*?(?=<!-- end -->)"
-    rewritten, count = re.subn(between_marks, lambda _: f"\n{text}\n\n", page.read_text())
+    start, end = f"<!-- {section} -->", "<!-- end -->"
+    rewritten, count = re.subn(f"(?s){start}.*?{end}", lambda _: f"{start}\n\n{text}\n\n{end}", page.read_text())
     if count != 1:
-        sys.exit(f"{page} needs one <!-- {section} --> line, and <!-- end --> after it")
+        sys.exit(f"{page} needs one {start} line, and {end} after it")
     page.write_text(rewritten)
     print(text)
 
