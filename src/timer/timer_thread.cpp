@@ -1,6 +1,7 @@
 #include "timer/timer_thread.hpp"
 
 #include <algorithm>
+#include <chrono>
 #include <memory>
 #include <utility>
 
@@ -9,6 +10,10 @@
 
 namespace weir::detail {
 namespace {
+
+/// A timed wait on Linux ends 50 microseconds late by design, and waking from idle took up to as long again.
+constexpr duration longest_lead = std::chrono::microseconds(150);
+constexpr duration lead_step = std::chrono::microseconds(4);
 
 const thread_attributes& checked_attributes(const thread_attributes& attributes) {
     checked_settings({.core_threads = 1, .thread_attributes = attributes});
@@ -46,6 +51,15 @@ timer_thread::nap timer_thread::plan_nap(sys::time_point first_deadline) noexcep
 }
 
 void timer_thread::take(nap planned) noexcept {
+    const sys::time_point early = planned.until - lead_;
+    if (planned.until != sys::never && early > sys::now()) {
+        if (sys::wait(wakes_, planned.wakes, early)) return;
+        // Equal steps either way settle on the median, so the spin is usually short or not needed.
+        const auto is_time = [&] { return sys::now() >= planned.until; };
+        lead_ =
+            std::clamp<duration>(sys::now() > planned.until ? lead_ + lead_step : lead_ - lead_step, {}, longest_lead);
+        if (is_time() || sys::spin_until(is_time, {longest_lead, {}}, spins_)) return;
+    }
     sys::wait(wakes_, planned.wakes, planned.until);
 }
 

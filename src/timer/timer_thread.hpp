@@ -50,6 +50,10 @@ private:
     bool started_ = false;
     sys::word wakes_ = 0;
 
+    // The thread's own. It asks to be woken this much before the alarm, since the system's waits end late.
+    duration lead_;
+    sys::spin_history spins_;
+
     thread_starter starter_;
     thread_info info_;
     sys::mutex join_mutex_;
