@@ -4,6 +4,7 @@
 
 #include <weir/detail/sys.hpp>
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <mutex>
@@ -21,6 +22,8 @@
 namespace weir::detail::sys {
 namespace {
 
+/// malloc hands out 24, 40, 56 ... usable bytes, so blocks of these sizes waste none of what it takes.
+constexpr std::size_t smallest_block = 24;
 constexpr std::size_t size_step = 16;
 constexpr std::size_t size_classes = 16;
 constexpr std::size_t batch_length = 64;
@@ -28,13 +31,13 @@ constexpr std::size_t depot_bytes_per_class = std::size_t{1} << 20U;
 
 /// AddressSanitizer must see every free.
 constexpr bool recycled(std::size_t size) noexcept {
-    return WEIR_RECYCLES_BLOCKS != 0 && size - 1 < size_step * size_classes;
+    return WEIR_RECYCLES_BLOCKS != 0 && size <= smallest_block + size_step * (size_classes - 1);
 }
 constexpr std::size_t class_of(std::size_t size) noexcept {
-    return (size - 1) / size_step;
+    return (std::max(size, smallest_block) - smallest_block + size_step - 1) / size_step;
 }
 constexpr std::size_t size_of(std::size_t size_class) noexcept {
-    return (size_class + 1) * size_step;
+    return smallest_block + size_class * size_step;
 }
 
 struct spare_block {
