@@ -31,7 +31,7 @@ sys::thread_traits own_traits_with(const thread_attributes& attributes) {
 std::string name_for_system(const thread_info& info) {
     const std::size_t longest = sys::limits().longest_name;
     if (info.name.size() <= longest) return info.name;
-    const std::string number = thread_name("", info.index);
+    const std::string number = info.name.substr(info.pool_name.size());
     std::size_t kept = longest - std::min(longest, number.size());
     while (kept > 0 && (static_cast<unsigned char>(info.name[kept]) & 0xC0U) == 0x80U) --kept;
     return info.name.substr(0, kept) + number;

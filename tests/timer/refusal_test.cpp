@@ -71,6 +71,16 @@ TEST_F(Refusal, APoolThatIsShutDownLosesNothingSilently) {
     EXPECT_EQ(errors.count(error_kind::task_dropped), 1U);
 }
 
+TEST_F(Refusal, WithNoHandlerOfItsOwnAnUnreadRefusalGoesToThePools) {
+    thread_pool pool({.name = "jobs", .on_error = errors.handler()});
+    const scheduler pooled(pool, {.clock = &clock});
+    pooled.schedule_after(1s, seven);
+    pool.shutdown();
+    clock.advance(1s);
+    ASSERT_EQ(errors.count(error_kind::unread_failure), 1U);
+    EXPECT_EQ(errors.reports()[0].pool_name, "jobs");
+}
+
 TEST_F(Refusal, ABackendThatThrowsFailsOnlyThatTimer) {
     struct broken : executor_backend {
         void execute(task /*work*/, const task_options& /*options*/) override {}

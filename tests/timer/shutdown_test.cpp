@@ -201,5 +201,13 @@ TEST(ScheduledPool, ItsPoolTakesAFactoryAndStaysWithinReach) {
     EXPECT_THROW(static_cast<void>(scheduled_pool(0)), std::invalid_argument);
 }
 
+TEST(ScheduledPool, TimersOutliveWorkersThatTimeOut) {
+    const scheduler own(thread_pool({.core_threads = 0, .max_threads = 1, .keep_alive = 1ms}));
+    for (int round = 0; round < 2; ++round) {
+        EXPECT_EQ(own.schedule_after(5ms, seven).get(), 7);
+        EXPECT_TRUE(eventually([&] { return own.pool().stats().threads == 0; }));
+    }
+}
+
 }  // namespace
 }  // namespace weir::test

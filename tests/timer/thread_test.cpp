@@ -33,9 +33,9 @@ TEST(TimerThread, StartsOnFirstUseAndIsJoinedByTheDestructor) {
     const std::size_t before = settled_thread_count();
     capture_probe probe;
     {
-        const scheduler timers(inline_executor{}, {.name = "beats"});
+        const scheduler timers(inline_executor{}, {.name = "heartbeats-of-the-service"});
         EXPECT_LE(thread_count(), before);
-        EXPECT_EQ(thread_field(timer_thread_of(timers), "Name"), "beats-timer");
+        EXPECT_EQ(thread_field(timer_thread_of(timers), "Name"), "heartbeat-timer");
         timers.schedule_after(0s, job([&] { const thread_local std::shared_ptr<void> token = probe.token(); })).get();
         EXPECT_EQ(probe.alive(), 1);
     }
