@@ -193,9 +193,9 @@ TEST_F(OneShot, RandomSchedulesCancelsAndAdvancesMatchASortedList) {
     using firing = std::pair<std::int64_t, std::size_t>;  // the time, and which timer
     for (unsigned seed = 0; seed < 20; ++seed) {
         std::mt19937 random(seed);
-        const scheduler subject(inline_executor{}, {.clock = &clock});
         std::vector<future<void>> futures;
         std::vector<firing> waiting, expected, fired;
+        const scheduler subject(inline_executor{}, {.clock = &clock});
         for (int step = 0; step < 400; ++step) {
             const auto choice = random() % 8;
             if (choice < 5 || futures.empty()) {
