@@ -6,11 +6,11 @@
 #include "progress.hpp"
 #include "stop_signals.hpp"
 
+#include <weir/ordered_map.hpp>
 #include <weir/thread_pool.hpp>
 
 #include <chrono>
 #include <cstdio>
-#include <deque>
 
 namespace gzip {
 namespace {
@@ -20,26 +20,19 @@ constexpr std::size_t blocks_per_thread = 4;
 
 checksum compress(const options& chosen, const stop_signals& signals, input_file& input, output_file& output) {
     const std::size_t window = blocks_per_thread * chosen.threads;
-    weir::thread_pool pool({.name = "gzip", .core_threads = chosen.threads, .queue = weir::queue::bounded(window)});
+    weir::thread_pool pool({.name = "gzip", .core_threads = chosen.threads});
     progress bar(static_cast<std::uint64_t>(input.status().st_size));
     checksum whole;
 
-    std::deque<weir::future<deflated_block>> in_flight;
-    const auto write_oldest = [&] {
-        const deflated_block block = in_flight.front().get();
-        in_flight.pop_front();
+    const auto read = [&] { return input.next_block(signals); };
+    const auto deflate = [&](const auto& plain) { return deflate_block(plain, chosen.level); };
+
+    output.write(member_header());
+    for (const deflated_block& block : weir::ordered_map(pool, read, deflate, {.window = window})) {
         output.write(block.data);
         whole.append(block.input);
         bar.show(whole.length);
-    };
-
-    output.write(member_header());
-    while (auto block = input.next_block(signals)) {
-        if (in_flight.size() == window) write_oldest();
-        in_flight.push_back(
-            pool.submit([plain = std::move(*block), level = chosen.level] { return deflate_block(plain, level); }));
     }
-    while (!in_flight.empty()) write_oldest();
     output.write(member_trailer(whole));
     return whole;
 }
