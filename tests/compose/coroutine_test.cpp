@@ -2,17 +2,23 @@
 
 #include <weir/continuation.hpp>
 #include <weir/inline_executor.hpp>
+#include <weir/manual_clock.hpp>
 #include <weir/manual_executor.hpp>
+#include <weir/scheduler.hpp>
 #include <weir/task_local.hpp>
 #include <weir/thread_pool.hpp>
+#include <weir/when.hpp>
 
 #include <gtest/gtest.h>
 
+#include <atomic>
+#include <chrono>
 #include <memory>
 #include <string>
 #include <vector>
 
 #include "compose/fixtures.hpp"
+#include "support/allocations.hpp"
 #include "support/capture_probe.hpp"
 #include "support/thrown.hpp"
 #include "task/detour.hpp"
@@ -251,6 +257,31 @@ TEST(Coroutine, LongLoopOfAwaitsThatNeverWaitUsesNoStack) {
         co_return total;
     };
     EXPECT_EQ(loop(inline_executor()).get(), long_chain);
+}
+
+TEST(Coroutine, AHundredThousandSleepOnTwoThreadsInUnderAKilobyteEach) {
+    constexpr std::size_t crowd = sanitized ? 10'000 : 100'000;
+    thread_pool pool({.core_threads = 2});
+    manual_clock clock;
+    const scheduler timers(pool, {.clock = &clock});
+    std::atomic<std::size_t> woken_on_the_pool = 0;
+    const auto sleeper = [&]() -> future<void> {
+        co_await resume_on(pool);
+        co_await timers.sleep_for(std::chrono::hours(1));
+        if (!this_task::thread_name().empty()) ++woken_on_the_pool;
+    };
+
+    const std::size_t before = allocated_bytes();
+    std::vector<future<void>> sleepers(crowd);
+    for (future<void>& each : sleepers) each = sleeper();
+    pool.wait_idle();
+    EXPECT_LT(allocated_bytes(), before + 1024 * crowd);
+    EXPECT_EQ(woken_on_the_pool, 0U);
+
+    clock.advance(std::chrono::hours(1));
+    when_all(std::move(sleepers)).get();
+    EXPECT_EQ(woken_on_the_pool, crowd);
+    EXPECT_EQ(pool.stats().largest_threads, 2U);
 }
 
 TEST(Detour, TakesTheUserCodeThatWouldRunOnTheCompletingThread) {
