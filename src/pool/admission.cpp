@@ -5,12 +5,16 @@ namespace weir::detail {
 
 void pool_core::execute(task work, const task_options& /*options*/) {
     note_submission(work);
-    if (const admission outcome = admit(work); outcome != admission::accepted) handle_refusal(work, outcome);
+    const admission outcome = admit(work);
+    if (outcome == admission::accepted) return;
+    unqueued_.fetch_add(1, std::memory_order_relaxed);
+    handle_refusal(work, outcome);
 }
 
 bool pool_core::try_execute(task& work, const task_options& /*options*/) {
     note_submission(work);
     if (admit(work) == admission::accepted) return true;
+    unqueued_.fetch_add(1, std::memory_order_relaxed);
     rejected_.fetch_add(1, std::memory_order_relaxed);
     return false;
 }
@@ -62,18 +66,22 @@ pool_core::admission pool_core::look_again(task& work, queue_ticket ticket, cons
 bool pool_core::take_back(task& work, queue_ticket ticket, const future_state* state) {
     sys::step("take the task back");
     work = queue_->withdraw(ticket, state);
-    if (work) after_withdrawal();
-    return static_cast<bool>(work);
+    if (!work) return false;
+    unqueued_.fetch_sub(1, std::memory_order_relaxed);
+    after_withdrawal();
+    return true;
 }
 
 /// Never past a queued task.
 bool pool_core::hand_to_idle_worker(task& work) noexcept {
-    return (hands_off_ || queue_->empty()) && idle_.hand_over(work);
+    if (!hands_off_ && !queue_->empty()) return false;
+    if (!idle_.hand_over(work)) return false;
+    unqueued_.fetch_add(1, std::memory_order_relaxed);
+    return true;
 }
 
 inline void pool_core::note_submission(task& work) {
     require_own_process();
-    submitted_.fetch_add(1, std::memory_order_relaxed);
     if (limits().measures_timings()) task_access::submitted_at(work) = sys::now();
     if (task_access::priority(work) != 0 && ignores_priority_ && !warned_of_priority_.exchange(true)) {
         errors_->report(error_kind::misconfigured,

@@ -47,16 +47,19 @@ void pool_core::handle_refusal(task& work, admission outcome) {
         case overload_kind::discard: return drop(work, outcome);
         case overload_kind::discard_oldest:
             if (outcome != admission::shut_down && control_.load().workers() != 0) outcome = displace_oldest(work);
-            if (outcome != admission::accepted) drop(work, outcome);
-            return;
+            if (outcome != admission::accepted) return drop(work, outcome);
+            break;
         case overload_kind::block:
             // A worker that blocked here might be the one that has to make room.
             if (outcome != admission::shut_down && on_own_thread()) return run_on_caller(work);
             outcome = block_until_admitted(work, outcome, deadline_after(policy.timeout()));
-            if (outcome == admission::accepted) return;
             break;
         case overload_kind::reject:
         case overload_kind::custom: break;
+    }
+    if (outcome == admission::accepted) {
+        unqueued_.fetch_sub(1, std::memory_order_relaxed);  // it was counted when refused, and again when admitted
+        return;
     }
     rejected_.fetch_add(1, std::memory_order_relaxed);
     if (policy.kind() != overload_kind::custom) throw rejection(outcome);

@@ -86,7 +86,7 @@ pool_stats pool_core::stats() const noexcept {
     stats.rejected = rejected_.load(std::memory_order_relaxed);
     stats.ran_on_caller = ran_on_caller_.load(std::memory_order_relaxed);
     stats.dropped = dropped_.load(std::memory_order_relaxed);
-    stats.submitted = submitted_.load(std::memory_order_relaxed);
+    stats.submitted = unqueued_.load(std::memory_order_relaxed) + queue_->pushed();
     return stats;
 }
 

@@ -149,7 +149,7 @@ private:
     idle_set idle_;
 
     // Relaxed wherever they are used: each is only a number.
-    alignas(sys::cache_line) sys::tally<std::uint64_t> submitted_ = 0;
+    alignas(sys::cache_line) sys::tally<std::uint64_t> unqueued_ = 0;  // offers, less the queue's own count of pushes
     sys::tally<std::uint64_t> rejected_ = 0;
     sys::tally<std::uint64_t> ran_on_caller_ = 0;
     sys::tally<std::uint64_t> dropped_ = 0;

@@ -10,7 +10,10 @@ namespace weir::detail {
 /// `first` is intact unless this returns `done`.
 pool_core::start pool_core::start_worker(task& first, bound limit) {
     if (!reserve_worker(limit, true)) return start::not_allowed;
-    if (launch_worker(first)) return start::done;
+    if (launch_worker(first)) {
+        unqueued_.fetch_add(1, std::memory_order_relaxed);
+        return start::done;
+    }
     release_reservation();
     if (!queue_->empty() && start_idle_worker(bound::one) == start::failed) drop_stranded();
     return start::failed;

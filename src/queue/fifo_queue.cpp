@@ -4,6 +4,24 @@
 #include <utility>
 
 namespace weir::detail {
+namespace {
+
+/// Holds one end of the queue for a scope, and then publishes that end's count.
+class [[nodiscard]] end_lock {
+public:
+    end_lock(sys::counting_mutex& held, const std::uint64_t& count) noexcept : held_(held), count_(count) {
+        held_.lock();
+    }
+    end_lock(const end_lock&) = delete;
+    end_lock& operator=(const end_lock&) = delete;
+    ~end_lock() { held_.unlock(count_); }
+
+private:
+    sys::counting_mutex& held_;
+    const std::uint64_t& count_;
+};
+
+}  // namespace
 
 fifo_queue::fifo_queue(std::size_t capacity, bool preallocated) : task_queue(capacity), preallocated_(preallocated) {
     tail_.capacity = capacity;
@@ -21,7 +39,7 @@ fifo_queue::~fifo_queue() {
 }
 
 bool fifo_queue::push(task& work, queue_ticket& ticket) {
-    const sys::lock held(tail_.mutex);
+    const end_lock held(pushed_, tail_.pushed);
     if (is_full()) return false;
     if (tail_.slot == tail_.last) extend();
     append(work, ticket);
@@ -29,7 +47,7 @@ bool fifo_queue::push(task& work, queue_ticket& ticket) {
 }
 
 bool fifo_queue::displace(task& work, queue_ticket& ticket, task& victim) {
-    const sys::lock held(tail_.mutex);
+    const end_lock held(pushed_, tail_.pushed);
     if (tail_.capacity == 0) return false;
     if (tail_.slot == tail_.last) extend();
     if (is_full()) pop(victim);
@@ -39,7 +57,7 @@ bool fifo_queue::displace(task& work, queue_ticket& ticket, task& victim) {
 
 inline bool fifo_queue::is_full() noexcept {
     if (tail_.pushed - tail_.taken < tail_.capacity) return false;
-    tail_.taken = taken_.load();
+    tail_.taken = taken_.count();
     return tail_.pushed - tail_.taken >= tail_.capacity;
 }
 
@@ -55,19 +73,19 @@ inline void fifo_queue::append(task& work, queue_ticket& ticket) noexcept {
     ticket = {0, tail_.pushed};
     issue_ticket(work, ticket);
     std::construct_at(tail_.slot++, std::move(work));
-    pushed_.store(++tail_.pushed);
+    ++tail_.pushed;
 }
 
 bool fifo_queue::pop(task& into) noexcept {
-    const sys::lock held(head_.mutex);
-    if (head_.taken == head_.pushed) head_.pushed = pushed_.load();
+    const end_lock held(taken_, head_.taken);
+    if (head_.taken == head_.pushed) head_.pushed = pushed_.count();
     if (head_.taken == head_.pushed) return false;
     for (;; ++head_.slot) {
         if (head_.slot == head_.last) advance();
         if (*head_.slot) break;
     }
     std::construct_at(&into, std::move(*head_.slot++));
-    taken_.store(++head_.taken);
+    ++head_.taken;
     return true;
 }
 
@@ -91,13 +109,13 @@ segment* fifo_queue::segment_after(segment& current) noexcept {
 void fifo_queue::take_out_of_turn(segment& holder, task& slot, task& into) noexcept {
     into = std::move(slot);
     ++holder.withdrawn;
-    taken_.store(++head_.taken);
+    ++head_.taken;
 }
 
 task fifo_queue::withdraw(queue_ticket ticket, const future_state* expected) noexcept {
     task found;
-    const sys::lock held(head_.mutex);
-    head_.pushed = pushed_.load();
+    const end_lock held(taken_, head_.taken);
+    head_.pushed = pushed_.count();
     if (ticket.number >= head_.pushed) return found;
     segment* holder = head_.current;
     while (ticket.number >= holder->first + holder->length) holder = segment_after(*holder);
@@ -108,8 +126,8 @@ task fifo_queue::withdraw(queue_ticket ticket, const future_state* expected) noe
 }
 
 void fifo_queue::extract_cancelled(std::vector<task>& into) {
-    const sys::lock held(head_.mutex);
-    head_.pushed = pushed_.load();
+    const end_lock held(taken_, head_.taken);
+    head_.pushed = pushed_.count();
     for (segment* holder = head_.current; holder != nullptr; holder = segment_after(*holder)) {
         for (std::size_t index = 0; index < holder->length && holder->first + index < head_.pushed; ++index) {
             task& slot = holder->begin()[index];
@@ -124,7 +142,7 @@ void fifo_queue::reserve(std::size_t capacity) {
 
 void fifo_queue::set_capacity(std::size_t capacity) noexcept {
     if (preallocated_) store_.keep(capacity);
-    const sys::lock held(tail_.mutex);
+    const end_lock held(pushed_, tail_.pushed);
     tail_.capacity = capacity;
     capacity_.store(capacity);
 }

@@ -32,7 +32,6 @@ private:
             last = next.end();
         }
 
-        sys::mutex mutex;
         segment* current = nullptr;
         task* slot = nullptr;  ///< the next to use
         task* last = nullptr;

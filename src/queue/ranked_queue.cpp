@@ -62,14 +62,14 @@ void ranked_queue::fill(task_map::iterator place, task& work, queue_ticket& tick
     ticket = place->first;
     issue_ticket(work, ticket);
     place->second = std::move(work);
-    pushed_.store(++pushes_);
+    pushed_.publish(++pushes_);
 }
 
 ranked_queue::task_map::iterator ranked_queue::take(task_map::iterator place, task& into) noexcept {
     into = std::move(place->second);
     place = tasks_.erase(place);
     if (tasks_.empty()) on_emptied();
-    taken_.store(++takes_);
+    taken_.publish(++takes_);
     return place;
 }
 

@@ -59,18 +59,19 @@ public:
 
     /// If true, the queue was empty at some moment during the call.
     [[nodiscard]] bool empty() const noexcept {
-        const std::uint64_t taken = taken_.load();
-        return pushed_.load() == taken;
+        const std::uint64_t taken = taken_.count();
+        return pushed_.count() == taken;
     }
 
     /// Never more than the queue held at some moment during the call.
     [[nodiscard]] std::size_t size() const noexcept {
-        const std::uint64_t pushed = pushed_.load();
-        const std::uint64_t taken = taken_.load();
+        const std::uint64_t pushed = pushed_.count();
+        const std::uint64_t taken = taken_.count();
         return pushed > taken ? static_cast<std::size_t>(pushed - taken) : 0;
     }
 
-    [[nodiscard]] std::uint64_t taken() const noexcept { return taken_.load(); }
+    [[nodiscard]] std::uint64_t pushed() const noexcept { return pushed_.count(); }
+    [[nodiscard]] std::uint64_t taken() const noexcept { return taken_.count(); }
 
     /// Pops tasks to the end of `into` until it holds `most`.
     void drain(std::vector<task>& into, std::size_t most = no_bound);
@@ -88,8 +89,8 @@ protected:
     }
 
     sys::paired<std::size_t> capacity_;
-    alignas(sys::cache_line) sys::paired<std::uint64_t> pushed_ = 0;
-    alignas(sys::cache_line) sys::paired<std::uint64_t> taken_ = 0;
+    alignas(sys::cache_line) sys::counting_mutex pushed_;
+    alignas(sys::cache_line) sys::counting_mutex taken_;
 };
 
 struct queue_access {

@@ -64,6 +64,32 @@ private:
     word state_ = unlocked;
 };
 
+/// A mutex and a `paired` count below 2^62 in one word, so that one atomic operation both unlocks and publishes.
+class counting_mutex {
+public:
+    void lock() noexcept {
+        if ((word_.fetch_or(locked) & locked) != 0) lock_contended();
+    }
+
+    void unlock(std::uint64_t count) noexcept {
+        if ((word_.exchange(count << flag_bits) & awaited) != 0) wake_waiter();
+    }
+
+    /// For one that is never locked, because another lock orders its writers.
+    void publish(std::uint64_t count) noexcept { word_.store(count << flag_bits); }
+
+    [[nodiscard]] std::uint64_t count() const noexcept { return word_.load() >> flag_bits; }
+
+private:
+    static constexpr std::uint64_t locked = 1, awaited = 2, flag_bits = 2;
+
+    void lock_contended() noexcept;
+    void wake_waiter() noexcept;
+
+    atomic<std::uint64_t> word_ = 0;
+    word wakes_ = 0;
+};
+
 /// Holds a mutex for a scope.
 class [[nodiscard]] lock {
 public:

@@ -66,7 +66,8 @@ using word = atomic<std::uint32_t>;
 inline bool wait(const word& value, std::uint32_t expected, time_point deadline = never,
                  site where = site::current()) noexcept {
     engine::reach(engine::op::wait, &value, engine::author::weir, where);
-    return peek(value) != expected || engine::sleep(&value, deadline, where, {&peek(value), &expected, sizeof expected});
+    return peek(value) != expected ||
+           engine::sleep(&value, deadline, where, {&peek(value), &expected, sizeof expected});
 }
 
 inline void wake_one(const word* value, site where = site::current()) noexcept {
@@ -87,6 +88,27 @@ public:
 
 private:
     engine::lock_word holder_ = 0;
+};
+
+class counting_mutex {
+public:
+    void lock(site where = site::current()) noexcept { mutex_.lock(where); }
+    void unlock(std::uint64_t count, site where = site::current()) noexcept {
+        if (count != published_) publish(count, where);
+        mutex_.unlock(where);
+    }
+    void publish(std::uint64_t count, site where = site::current()) noexcept {
+        published_ = count;
+        count_.store(count, std::memory_order_seq_cst, where);
+    }
+    [[nodiscard]] std::uint64_t count(site where = site::current()) const noexcept {
+        return count_.load(std::memory_order_seq_cst, where);
+    }
+
+private:
+    mutex mutex_;
+    std::uint64_t published_ = 0;
+    paired<std::uint64_t> count_ = 0;
 };
 
 class [[nodiscard]] lock {
