@@ -1,5 +1,8 @@
 #include "queue/custom_queue.hpp"
 
+#include <exception>
+#include <iterator>
+
 #include "task/error_sink.hpp"
 
 namespace weir::detail {
@@ -9,7 +12,7 @@ namespace {
 constexpr std::size_t tolerated_strays = 64;
 
 struct stand_in {
-    queue_ticket ticket;
+    std::uint64_t number;
     void operator()() const noexcept {}
 };
 
@@ -25,7 +28,7 @@ bool custom_queue::push(task& work, queue_ticket& ticket) {
 }
 
 bool custom_queue::try_add(task& work, queue_ticket& ticket) {
-    const auto place = make_place(0);
+    const auto place = make_place();
     if (!offer_stand_in(place, work)) {
         tasks_.erase(place);
         return false;
@@ -39,11 +42,11 @@ bool custom_queue::try_add(task& work, queue_ticket& ticket) {
 void custom_queue::renew_stand_ins() {
     while (stand_ins_ > 0 && order_->try_pop()) --stand_ins_;
     stand_ins_ = 0;
-    for (const auto& [ticket, work] : tasks_) push_stand_in(ticket, work);
+    for (const auto& [number, work] : tasks_) push_stand_in(number, work);
 }
 
-bool custom_queue::push_stand_in(queue_ticket ticket, const task& work) {
-    task token = task_access::bare(stand_in{ticket});
+bool custom_queue::push_stand_in(std::uint64_t number, const task& work) {
+    task token = task_access::bare(stand_in{number});
     if (!order_->try_push(token, task_access::options(work))) return false;
     ++stand_ins_;
     return true;
@@ -54,7 +57,7 @@ bool custom_queue::displace(task& work, queue_ticket& ticket, task& victim) {
     const sys::lock held(mutex_);
     if (tasks_.empty()) return false;
     const auto next = next_in_order();
-    const auto place = make_place(0);
+    const auto place = make_place();
     offer_stand_in(place, work);  // if even this is refused, the task runs after the others
     take(next, victim);
     fill(place, work, ticket);
@@ -78,6 +81,42 @@ bool custom_queue::pop(task& into) noexcept {
     return true;
 }
 
+task custom_queue::withdraw(queue_ticket ticket, const future_state* expected) noexcept {
+    task found;
+    const sys::lock held(mutex_);
+    const auto place = tasks_.find(ticket.number);
+    if (place != tasks_.end() && task_access::state(place->second) == expected) take(place, found);
+    return found;
+}
+
+void custom_queue::extract_cancelled(std::vector<task>& into) {
+    const sys::lock held(mutex_);
+    for (auto place = tasks_.begin(); place != tasks_.end();) {
+        place = is_cancelled(place->second) ? take(place, into.emplace_back()) : std::next(place);
+    }
+}
+
+void custom_queue::inspect(const std::function<void(const task&)>& visit) const {
+    for (const auto& [number, work] : tasks_) {
+        if (work) visit(work);
+    }
+}
+
+void custom_queue::fill(task_map::iterator place, task& work, queue_ticket& ticket) noexcept {
+    ticket = {0, place->first};
+    issue_ticket(work, ticket);
+    place->second = std::move(work);
+    pushed_.publish(pushed() + 1);
+}
+
+custom_queue::task_map::iterator custom_queue::take(task_map::iterator place, task& into) noexcept {
+    into = std::move(place->second);
+    place = tasks_.erase(place);
+    if (tasks_.empty()) discard_stand_ins();
+    taken_.publish(taken() + 1);
+    return place;
+}
+
 /// Gives up the place if the user's queue throws.
 bool custom_queue::offer_stand_in(task_map::iterator place, const task& work) {
     try {
@@ -89,20 +128,20 @@ bool custom_queue::offer_stand_in(task_map::iterator place, const task& work) {
 }
 
 /// The oldest task, if the user's queue names none.
-ranked_queue::task_map::iterator custom_queue::next_in_order() {
+custom_queue::task_map::iterator custom_queue::next_in_order() {
     while (stand_ins_ > 0) {
         const task token = order_->try_pop();
         if (!token) break;
         --stand_ins_;
         const auto* named = task_access::target<stand_in>(token);
-        const auto place = named != nullptr ? tasks_.find(named->ticket) : tasks_.end();
+        const auto place = named != nullptr ? tasks_.find(named->number) : tasks_.end();
         if (place != tasks_.end()) return place;
     }
     return tasks_.begin();
 }
 
 /// No worker asks an empty queue for a task, so stand-ins left behind would take up the user's capacity for ever.
-void custom_queue::on_emptied() noexcept {
+void custom_queue::discard_stand_ins() noexcept {
     try {
         next_in_order();
     } catch (...) {

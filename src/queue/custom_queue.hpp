@@ -1,34 +1,48 @@
 #pragma once
 
-#include <exception>
+#include <weir/detail/block.hpp>
+
+#include <functional>
+#include <map>
 #include <memory>
 #include <utility>
 
-#include "queue/ranked_queue.hpp"
+#include "queue/task_queue.hpp"
 
 namespace weir::detail {
 
 /// A user's work_queue decides the order, over stand-ins. The real tasks stay here, so they can be withdrawn, which a
 /// work_queue has no call for, and none is lost if the user's queue throws or forgets one.
-class custom_queue final : public ranked_queue {
+class custom_queue final : public task_queue {
 public:
     custom_queue(std::unique_ptr<work_queue> order, const error_sink& errors) noexcept
-        : ranked_queue(no_bound), order_(std::move(order)), errors_(errors) {}
+        : task_queue(no_bound), order_(std::move(order)), errors_(errors) {}
 
     bool push(task& work, queue_ticket& ticket) override;
     bool displace(task& work, queue_ticket& ticket, task& victim) override;
     bool pop(task& into) noexcept override;
+    task withdraw(queue_ticket ticket, const future_state* expected) noexcept override;
+    void extract_cancelled(std::vector<task>& into) override;
+    void inspect(const std::function<void(const task&)>& visit) const override;
     [[nodiscard]] bool has_room(std::uint64_t mark) const noexcept override { return taken() != mark; }
 
 private:
-    // With the lock.
+    using task_map = std::map<std::uint64_t, task, std::less<>, block_allocator<std::pair<const std::uint64_t, task>>>;
+
+    // With the lock. Adding a task takes several steps, so that all that can throw comes before the task moves.
+    task_map::iterator make_place() { return tasks_.try_emplace(tasks_.end(), next_number_++); }
     bool try_add(task& work, queue_ticket& ticket);
     void renew_stand_ins();
-    bool push_stand_in(queue_ticket ticket, const task& work);
+    bool push_stand_in(std::uint64_t number, const task& work);
     bool offer_stand_in(task_map::iterator place, const task& work);
+    void fill(task_map::iterator place, task& work, queue_ticket& ticket) noexcept;
     task_map::iterator next_in_order();
-    void on_emptied() noexcept override;
+    task_map::iterator take(task_map::iterator place, task& into) noexcept;
+    void discard_stand_ins() noexcept;
 
+    sys::mutex mutex_;
+    task_map tasks_;
+    std::uint64_t next_number_ = 0;
     std::unique_ptr<work_queue> order_;
     std::size_t stand_ins_ = 0;  // in order_, including those whose task was withdrawn
     const error_sink& errors_;

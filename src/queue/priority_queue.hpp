@@ -1,0 +1,46 @@
+#pragma once
+
+#include <weir/detail/block.hpp>
+
+#include <functional>
+#include <list>
+#include <map>
+#include <utility>
+
+#include "queue/task_queue.hpp"
+
+namespace weir::detail {
+
+/// A list of tasks for each priority that has any, under one lock. List nodes are made and freed outside the lock.
+class priority_queue final : public task_queue {
+public:
+    explicit priority_queue(std::size_t capacity) noexcept : task_queue(capacity) {}
+
+    bool push(task& work, queue_ticket& ticket) override;
+    bool displace(task& work, queue_ticket& ticket, task& victim) override;
+    bool pop(task& into) noexcept override;
+    task withdraw(queue_ticket ticket, const future_state* expected) noexcept override;
+    void extract_cancelled(std::vector<task>& into) override;
+    void inspect(const std::function<void(const task&)>& visit) const override;
+
+private:
+    struct entry {
+        task work;
+        std::uint64_t number = 0;
+    };
+    using entries = std::list<entry, block_allocator<entry>>;
+    using levels =
+        std::map<std::int64_t, entries, std::greater<>, block_allocator<std::pair<const std::int64_t, entries>>>;
+
+    // With the lock.
+    [[nodiscard]] bool is_full() const noexcept { return pushes_ - takes_ >= capacity_.load(); }
+    void append(levels::iterator level, entries& node, task& work, queue_ticket& ticket) noexcept;
+    void take(levels::iterator level, entries::iterator place, task& into, entries& spent) noexcept;
+
+    alignas(sys::cache_line) sys::mutex mutex_;
+    std::uint64_t pushes_ = 0;
+    std::uint64_t takes_ = 0;
+    levels levels_;
+};
+
+}  // namespace weir::detail
