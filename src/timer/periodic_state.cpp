@@ -14,9 +14,13 @@ namespace weir::detail {
 /// stop token of its own, and the executor's hooks and counters see it fail.
 class periodic_state::run_state final : public future_state {
 public:
-    explicit run_state(periodic_state& owner) noexcept : future_state(1), owner_(owner) { mark_read(); }
+    static counted<future_state> make(periodic_state& owner) {
+        return counted<future_state>::adopt(new run_state(owner));
+    }
 
 private:
+    explicit run_state(periodic_state& owner) noexcept : future_state(1), owner_(owner) { mark_read(); }
+
     bool invoke() override {
         owner_.run();
         return true;
@@ -42,7 +46,7 @@ periodic_state::~periodic_state() = default;
 void periodic_state::fire() noexcept {
     const auto alive = shared_from_this();
     counted<future_state> next;
-    if (caught([&] { next = counted<future_state>::adopt(new run_state(*this)); })) return after_run();
+    if (caught([&] { next = run_state::make(*this); })) return after_run();
     caught([&] { hand_over(*next); });
 }
 

@@ -22,12 +22,11 @@ namespace weir::detail {
 ///     in the timer queue --fire()--> a task in the executor --run or dropped--> after_run() --> in the timer queue
 ///
 /// Whoever has the turn once the task is cancelled calls end(). The scheduler owns the state until then.
-// NOLINTNEXTLINE(cppcoreguidelines-virtual-class-destructor): it is final
 class periodic_state final : public timer_entry, public std::enable_shared_from_this<periodic_state> {
 public:
     periodic_state(scheduler_core& core, cadence timing, std::unique_ptr<periodic_body> body,
                    const periodic_options& options);
-    ~periodic_state();
+    virtual ~periodic_state();
 
     /// The scheduler's number for it.
     [[nodiscard]] std::uint64_t serial() const noexcept { return serial_; }

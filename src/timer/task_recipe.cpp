@@ -1,5 +1,6 @@
 #include <weir/detail/delayed_call.hpp>
 
+#include <memory>
 #include <utility>
 
 #include "timer/context_scope.hpp"
@@ -9,7 +10,7 @@ namespace weir::detail {
 task_recipe::task_recipe(const task_options& options) {
     context locals = current_context();
     const bool has_options = options.priority != 0 || !options.label.empty() || options.expires_after;
-    if (locals || has_options) settings_.reset(new settings{{}, std::move(locals), options});
+    if (locals || has_options) settings_ = std::make_unique<settings>(settings{{}, std::move(locals), options});
 }
 
 task task_recipe::make(future_state& state) const {

@@ -102,6 +102,7 @@ void timer_queue::mend_double_red(timer_node* node) noexcept {
     while (is_red(node->parent)) {
         timer_node* parent = node->parent;
         timer_node& grandparent = *parent->parent;
+        // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the root is black, so a red node has a parent
         timer_node* const uncle = grandparent.children[1 - side_of(*parent)];
         grandparent.paint = red;
         if (!is_red(uncle)) {
@@ -123,6 +124,7 @@ void timer_queue::mend_double_red(timer_node* node) noexcept {
 void timer_queue::mend_missing_black(timer_node* parent, std::size_t side) noexcept {
     while (parent != nullptr) {
         timer_node* sibling = parent->children[1 - side];
+        // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the side with more black nodes has at least one
         if (sibling->paint == red) {
             lift(*sibling);
             std::swap(sibling->paint, parent->paint);

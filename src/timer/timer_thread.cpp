@@ -15,7 +15,7 @@ namespace {
 constexpr duration longest_lead = std::chrono::microseconds(150);
 constexpr duration lead_step = std::chrono::microseconds(4);
 
-const thread_attributes& checked_attributes(const thread_attributes& attributes) {
+thread_attributes checked_attributes(const thread_attributes& attributes) {
     checked_settings({.core_threads = 1, .thread_attributes = attributes});
     return attributes;
 }

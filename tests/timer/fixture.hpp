@@ -53,7 +53,7 @@ protected:
 };
 
 /// Has one worker and no queue, so that one blocked task fills it.
-inline thread_pool tiny_pool(overload policy = overload::reject) {
+inline thread_pool tiny_pool(const overload& policy = overload::reject) {
     return thread_pool({.name = "tiny", .core_threads = 1, .queue = queue::handoff(), .on_overload = policy});
 }
 
