@@ -216,7 +216,11 @@ bool scheduler_core::waits_for_caller() const noexcept {
 void scheduler_core::end() noexcept {
     if (threads_are_gone()) return;
     shut_down(clock_ ? spare::due : spare::as_configured);
-    if (!detached_.load() && !waits_for_caller()) caught([this] { await_termination(sys::never); });
+    if (detached_.load() || waits_for_caller()) {
+        thread_.detach();
+    } else {
+        caught([this] { await_termination(sys::never); });
+    }
     release();
 }
 

@@ -73,4 +73,9 @@ void timer_thread::join() {
     if (handle_.joinable()) handle_.join();
 }
 
+void timer_thread::detach() noexcept {
+    const sys::lock held(join_mutex_);
+    handle_ = {};
+}
+
 }  // namespace weir::detail

@@ -42,6 +42,7 @@ public:
     void wake() noexcept;
     /// Once the thread has been told to end. Any number of threads may call it.
     void join();
+    void detach() noexcept;
 
 private:
     class role;
