@@ -14,7 +14,7 @@
 #if defined(__SANITIZE_ADDRESS__)
 #define WEIR_RECYCLES_BLOCKS 0
 #elif defined(__has_feature)
-#define WEIR_RECYCLES_BLOCKS !__has_feature(address_sanitizer)
+#define WEIR_RECYCLES_BLOCKS (!__has_feature(address_sanitizer))
 #else
 #define WEIR_RECYCLES_BLOCKS 1
 #endif
