@@ -120,3 +120,10 @@ fuzz:
 	        -DWEIR_SIMULATED -Iinclude -Isrc fuzz/$$name.cpp src/*/$$name.cpp -o build/fuzz/$$name; \
 	    build/fuzz/$$name -max_total_time=$(FUZZ_SECONDS) -artifact_prefix=build/fuzz/ build/fuzz/$$name.corpus; \
 	done
+
+# Random operations over every executor, with each task's fate checked. Try it with PRESET=tsan and PRESET=asan too.
+LENGTH ?= 600
+.PHONY: soak
+soak: configure
+	$(BUILD) --target weir-soak
+	$(BIN)/weir-soak $(LENGTH) $(SEED)

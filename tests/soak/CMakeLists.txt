@@ -1,0 +1,11 @@
+# It reads its memory and threads from /proc.
+if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
+    return()
+endif()
+
+add_executable(weir-soak driver.cpp main.cpp site.cpp)
+target_include_directories(weir-soak PRIVATE "${PROJECT_SOURCE_DIR}/tests")
+target_link_libraries(weir-soak PRIVATE weir::weir)
+target_compile_options(weir-soak PRIVATE -O0)
+add_dependencies(test_programs weir-soak)
+add_test(NAME soak COMMAND weir-soak 4 1)

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <random>
+
+namespace weir::soak {
+
+class dice {
+public:
+    explicit dice(std::uint64_t seed) : engine_(seed) {}
+
+    std::size_t below(std::size_t limit) { return static_cast<std::size_t>(engine_() % limit); }
+    bool one_in(std::size_t odds) { return below(odds) == 0; }
+    std::chrono::microseconds moment() { return std::chrono::microseconds(1 + below(500)); }
+
+private:
+    std::mt19937_64 engine_;
+};
+
+}  // namespace weir::soak

@@ -1,0 +1,43 @@
+// What became of one task.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <cstdio>
+#include <cstdlib>
+
+namespace weir::soak {
+
+/// Ends the process at once, so that a debugger or a core file shows every thread.
+inline void require(bool holds, const char* otherwise) {
+    if (holds) return;
+    static_cast<void>(std::fprintf(stderr, "soak: %s\n", otherwise));
+    std::abort();
+}
+
+struct fate_totals {
+    std::atomic<std::uint64_t> made = 0, ran = 0, refused = 0, unrun = 0;
+
+    [[nodiscard]] bool all_known() const { return made == ran + refused + unrun; }
+};
+
+inline fate_totals totals;
+
+/// The submitter and the callable share it, and the last to let go passes judgement.
+struct fate {
+    fate() { ++totals.made; }
+    fate(const fate&) = delete;
+    fate& operator=(const fate&) = delete;
+    ~fate() {
+        require(runs <= 1, "a task ran twice");
+        require(accepted || runs == 0, "a task was refused, and ran");
+        require(!accepted || may_be_dropped || runs == 1, "an accepted task was lost");
+        ++(runs == 1 ? totals.ran : accepted ? totals.unrun : totals.refused);
+    }
+
+    std::atomic<int> runs = 0;
+    bool accepted = false;
+    bool may_be_dropped = false;
+};
+
+}  // namespace weir::soak

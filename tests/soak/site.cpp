@@ -1,0 +1,132 @@
+#include "soak/site.hpp"
+
+#include <memory>
+#include <stdexcept>
+#include <utility>
+
+#include "soak/fate.hpp"
+
+namespace weir::soak {
+namespace {
+
+void ignore_report(const error_report& report) {
+    require(report.kind != error_kind::hook_failed, "a hook failed");
+}
+
+class small_stack final : public work_queue {
+public:
+    bool try_push(task& work, const task_options& /*options*/) override {
+        if (stack_.size() == 4) return false;
+        stack_.push_back(std::move(work));
+        return true;
+    }
+
+    task try_pop() override {
+        if (stack_.empty()) return {};
+        task top = std::move(stack_.back());
+        stack_.pop_back();
+        return top;
+    }
+
+private:
+    std::vector<task> stack_;
+};
+
+queue any_queue(temper mood, dice& luck) {
+    const std::size_t bound = 1 + luck.below(luck.one_in(2) ? 4 : 600);
+    switch (luck.below(mood == temper::calm ? 2 : 7)) {
+        case 0: return queue::unbounded();
+        case 1: return queue::priority();
+        case 2: return queue::bounded(bound);
+        case 3: return queue::preallocated(bound);
+        case 4: return queue::priority(bound);
+        case 5: return queue::handoff();
+        default: return queue::custom([] { return std::make_unique<small_stack>(); });
+    }
+}
+
+overload any_policy(temper mood, dice& luck) {
+    switch (luck.below(mood == temper::lossy ? 7 : 3)) {
+        case 0: return overload::reject;
+        case 1: return overload::block;
+        case 2: return overload::block_for(luck.moment());
+        case 3: return overload::caller_runs;
+        case 4: return overload::discard;
+        case 5: return overload::discard_oldest;
+        default: return overload::custom([](task /*dropped*/, const rejected_error& /*why*/) {});
+    }
+}
+
+thread_factory any_factory(temper mood, dice& luck) {
+    if (mood != temper::lossy || luck.one_in(2)) return {};
+    return [](const thread_info& info, task body) {
+        if (info.index % 3 == 0) throw std::runtime_error("no thread this time");
+        return default_thread_factory(info, std::move(body));
+    };
+}
+
+pool_options any_options(temper mood, dice& luck) {
+    const std::size_t core = luck.below(3);
+    return {.core_threads = core,
+            .max_threads = core + 1 + luck.below(3),
+            .keep_alive = luck.moment(),
+            .allow_core_timeout = luck.one_in(2),
+            .growth = luck.one_in(3) ? growth::threads_first : growth::queue_first,
+            .queue = any_queue(mood, luck),
+            .on_overload = any_policy(mood, luck),
+            .thread_factory = any_factory(mood, luck),
+            .on_error = ignore_report,
+            .replace_worker_on_error = luck.one_in(4),
+            .measure_timings = luck.one_in(4)};
+}
+
+}  // namespace
+
+site::site(dice& luck)
+    : mood(static_cast<temper>(luck.below(3))),
+      pool(any_options(mood, luck)),
+      forks({.threads = 1 + luck.below(3), .on_error = ignore_report}),
+      serial(pool),
+      few(pool, limit),
+      keyed(pool),
+      timers(pool, {.run_pending_on_shutdown = mood == temper::calm}) {}
+
+site::~site() {
+    manual.run_all();
+    forks.close();
+    timers.close();
+    if (mood == temper::calm) pool.wait_idle();
+    pool.close();
+
+    const pool_stats last = pool.stats();
+    require(last.threads == 0 && last.active_threads == 0 && last.queued == 0, "a terminated pool is not empty");
+    require(last.submitted == last.completed + last.rejected + last.ran_on_caller + last.dropped + withdrawn,
+            "the pool's counters do not add up");
+    require(mood == temper::lossy || last.dropped == 0, "a pool dropped a task, which nothing asked for");
+}
+
+void site::retune(dice& luck) {
+    const std::size_t core = luck.below(4);
+    pool_changes changes = {.core_threads = core,
+                            .max_threads = core + 1 + luck.below(3),
+                            .keep_alive = luck.moment(),
+                            .allow_core_timeout = luck.one_in(2),
+                            .growth = luck.one_in(3) ? growth::threads_first : growth::queue_first,
+                            .on_overload = any_policy(mood, luck),
+                            .measure_timings = luck.one_in(4)};
+    if (pool.options().queue.capacity().value_or(0) != 0) changes.queue_capacity = 1 + luck.below(20);
+    pool.reconfigure(changes);
+}
+
+void site::dispose_of(std::vector<task> handed_back) {
+    withdrawn += handed_back.size();
+    // One may wait for another, so the newest goes first.
+    for (; !handed_back.empty(); handed_back.pop_back()) {
+        try {
+            if (mood != temper::lossy) handed_back.back()();
+        } catch (const std::domain_error&) {
+        }
+    }
+}
+
+}  // namespace weir::soak

@@ -1,0 +1,55 @@
+// One of each executor, with random settings, that several threads use at once.
+#pragma once
+
+#include <weir/fork_join_pool.hpp>
+#include <weir/keyed_executor.hpp>
+#include <weir/limited.hpp>
+#include <weir/manual_executor.hpp>
+#include <weir/scheduler.hpp>
+#include <weir/strand.hpp>
+
+#include <array>
+#include <atomic>
+#include <vector>
+
+#include "soak/dice.hpp"
+
+namespace weir::soak {
+
+/// How much harm a site's settings and users may do.
+enum class temper {
+    calm,      ///< never full, and shut down only by its destructor: every task runs
+    refusing,  ///< what the pool itself accepts runs, or is handed back and run then
+    lossy      ///< policies drop tasks, threads fail to start, and what is handed back is destroyed
+};
+
+class site {
+public:
+    static constexpr std::size_t keys = 4;
+    static constexpr int limit = 2;
+
+    explicit site(dice& luck);
+    site(const site&) = delete;
+    site& operator=(const site&) = delete;
+    /// Checks that the pool's counters account for every offer.
+    ~site();
+
+    void retune(dice& luck);
+    void dispose_of(std::vector<task> handed_back);
+
+    const temper mood;
+    std::atomic<std::uint64_t> withdrawn = 0;
+    /// How many tasks are running in the strand, in the limit, and under each key.
+    std::atomic<int> in_strand = 0, in_limit = 0;
+    std::array<std::atomic<int>, keys> under_key = {};
+
+    thread_pool pool;
+    fork_join_pool forks;
+    strand serial;
+    limited few;
+    keyed_executor<std::size_t> keyed;
+    manual_executor manual;
+    scheduler timers;
+};
+
+}  // namespace weir::soak
