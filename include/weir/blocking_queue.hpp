@@ -27,7 +27,8 @@ namespace weir {
 /// Every function but a move is safe to call from any thread, and what a producer did before a put is visible to the
 /// consumer of that item. A call that is given a `stop` token fails once a stop is requested, even if it would not
 /// have had to wait. An rvalue T that is not accepted is left intact. T's move and the comparison run under the
-/// queue's lock, so they must not use the queue; if one throws, the caller gets the exception and the queue is unchanged.
+/// queue's lock, so they must not use the queue; if one throws, the caller gets the exception and the queue is
+/// unchanged.
 template <class T>
 class blocking_queue {
     static_assert(std::is_object_v<T> && !std::is_const_v<T> && std::is_move_constructible_v<T>,
@@ -81,7 +82,8 @@ public:
         return put_within(std::forward<Item>(item), {timeout, stop});
     }
 
-    /// Removes the next item, waiting for one. Returns nothing if the queue is closed and empty, or a stop is requested.
+    /// Removes the next item, waiting for one. Returns nothing if the queue is closed and empty, or a stop is
+    /// requested.
     std::optional<T> take(const std::stop_token& stop = {}) { return try_take_for(duration::max(), stop); }
 
     /// The same, but returns nothing rather than wait.
@@ -110,7 +112,8 @@ public:
         return result;
     }
 
-    /// Refuses new items and wakes every waiting thread. The items in the queue can still be taken. May be called again.
+    /// Refuses new items and wakes every waiting thread. The items in the queue can still be taken. May be called
+    /// again.
     void close() { channel().close(); }
     /// Whether close() has been called.
     [[nodiscard]] bool closed() const { return channel().closed(); }

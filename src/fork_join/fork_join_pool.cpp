@@ -102,7 +102,7 @@ std::uint64_t fork_join_pool::steals() const {
 }
 
 executor_backend& fork_join_pool::backend() const {
-    return detail::core_of(pool_);
+    return team().pool();
 }
 
 detail::fork_team& fork_join_pool::team() const {

@@ -31,6 +31,7 @@ public:
     void equip(pool_options& options);
     /// Before the pool has a task.
     void serve(pool_core& pool) noexcept { pool_ = &pool; }
+    [[nodiscard]] pool_core& pool() const noexcept { return *pool_; }
 
     /// After a fork. Pairs with answer_call(): each side writes its own variable and then reads the other's.
     void call_for_thief() noexcept {
@@ -52,7 +53,7 @@ private:
 
     const std::size_t threads_;
     std::vector<fork_worker> workers_;
-    pool_core* pool_ = nullptr;  // used only by its workers, which keep it alive
+    pool_core* pool_ = nullptr;  // kept alive by whoever uses it: a worker, or the fork_join_pool
     sys::paired<bool> called_ = false;
     sys::atomic<std::size_t> on_duty_ = 0;
     event_count lingerers_;

@@ -9,6 +9,8 @@ weir_add_test(executors SOURCES
 target_include_directories(executors_test PRIVATE "${PROJECT_SOURCE_DIR}/examples")
 
 weir_add_test(asio SOURCES asio_test.cpp)
+# Asio's headers use fences, which g++ warns that ThreadSanitizer does not model.
+target_compile_options(asio_test PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-tsan>)
 
 if(TARGET weir-event-loop)
     add_dependencies(test_programs weir-event-loop)

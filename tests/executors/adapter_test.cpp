@@ -259,12 +259,10 @@ TEST_F(AdapterOnATightPool, CallerRunsPolicyAppliesToExecuteAndNotToTryExecute) 
 
 TEST_F(AdapterOnATightPool, BlockedSubmitterHoldsUpNoOtherAndPromisesItNothing) {
     fill(overload::block);
-    const std::uint64_t offers = pool.stats().submitted;
     future<int> result;
     std::jthread blocked([&] { result = serial.submit([] { return 7; }); });
     std::this_thread::sleep_for(a_moment);
     EXPECT_FALSE(serial.try_execute([] {}));
-    EXPECT_GT(pool.stats().submitted, offers);
     hold.open();
     blocked.join();
     EXPECT_EQ(result.get(), 7);

@@ -1,4 +1,10 @@
 // What every executor promises, tested on each that it applies to.
+#include <weir/continuation.hpp>
+#include <weir/coroutine.hpp>
+#include <weir/manual_clock.hpp>
+#include <weir/parallel.hpp>
+#include <weir/scheduler.hpp>
+#include <weir/task_group.hpp>
 #include <weir/task_local.hpp>
 
 #include "executors/rig.hpp"
@@ -9,6 +15,7 @@
 #include "support/process.hpp"
 #include "support/thrown.hpp"
 
+#include <pthread.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -27,6 +34,11 @@ const task_local<std::string> request_name;
 
 std::string current_request() {
     return request_name.get() != nullptr ? *request_name.get() : "none";
+}
+
+future<std::string> request_after_moving_to(executor next) {
+    co_await resume_on(next);
+    co_return current_request();
 }
 
 class EveryExecutor : public testing::TestWithParam<rig_kind> {
@@ -56,6 +68,7 @@ class QueueingExecutor : public EveryExecutor {};
 class ThreadedExecutor : public EveryExecutor {};
 class PooledExecutor : public EveryExecutor {};
 class OrderedExecutor : public EveryExecutor {};
+class HelpedExecutor : public EveryExecutor {};
 
 /// Makes its own executors, some in a child process.
 class PooledLifetime : public testing::TestWithParam<rig_kind> {
@@ -69,6 +82,7 @@ INSTANTIATE_TEST_SUITE_P(, ThreadedExecutor, rigs_with(threaded), rig_name);
 INSTANTIATE_TEST_SUITE_P(, PooledExecutor, rigs_with(pooled), rig_name);
 INSTANTIATE_TEST_SUITE_P(, PooledLifetime, rigs_with(pooled), rig_name);
 INSTANTIATE_TEST_SUITE_P(, OrderedExecutor, rigs_with(ordered), rig_name);
+INSTANTIATE_TEST_SUITE_P(, HelpedExecutor, rigs_with(helped), rig_name);
 
 TEST_P(EveryExecutor, EachWayOfGivingATaskRunsItOnce) {
     std::atomic<int> runs = 0;
@@ -177,6 +191,34 @@ TEST_P(EveryExecutor, TaskLocalCrossesToEveryOtherExecutorAndIntoForks) {
     }
 }
 
+TEST_P(EveryExecutor, TaskLocalReachesContinuationsCoroutinesTimersAndGroups) {
+    manual_clock clock;
+    scheduler timers(on, {.clock = &clock});
+    task_group group(on);
+    auto [first, source] = make_task([] {});
+    std::vector<future<std::string>> seen;
+    std::string spawned;
+    {
+        const auto scope = request_name.set("mine");
+        seen.push_back(std::move(source).then(on, current_request));
+        seen.push_back(request_after_moving_to(on));
+        seen.push_back(timers.schedule_after(1s, current_request));
+        group.spawn([&] { spawned = current_request(); });
+    }
+    const auto scope = request_name.set("the completer's");
+    first();
+    clock.advance(1s);
+    group.wait();
+    EXPECT_EQ(spawned, "mine");
+    for (auto& each : seen) EXPECT_EQ(result_of(std::move(each)), "mine");
+}
+
+TEST_P(HelpedExecutor, TaskMayWaitForAParallelLoopOnItsOwnExecutor) {
+    std::atomic<int> sum = 0;
+    result_of(on.submit([&] { parallel_for(on, 0, 100, [&](int i) { sum += i; }); }));
+    EXPECT_EQ(sum, 4950);
+}
+
 TEST_P(EveryExecutor, ExpiredTaskIsSkipped) {
     future<void> late = on.submit([] { ADD_FAILURE(); }, {.expires_after = -1s});
     future<int> in_time = on.submit([] { return 7; }, {.expires_after = std::chrono::hours::max()});
@@ -220,14 +262,14 @@ TEST_P(QueueingExecutor, EndingItCompletesEveryFuture) {
 }
 
 TEST_P(QueueingExecutor, MemoryOfABurstIsGivenBack) {
-    const std::size_t burst = sanitized ? 30'000 : 200'000;
+    constexpr std::size_t burst = 100'000;
     block();
     const std::size_t before = allocated_bytes();
     for (std::size_t i = 0; i < burst; ++i) on.execute([] {});
     const std::size_t peak = allocated_bytes() - before;
     release();
     EXPECT_GE(peak, burst * sizeof(task));
-    EXPECT_LT(allocated_bytes(), before + peak / 8);
+    EXPECT_LT(allocated_bytes(), before + peak / 4);  // a pool keeps a megabyte of spare segments
 }
 
 TEST_P(ThreadedExecutor, StopRequestReachesTheRunningTaskAndNotTheNext) {
@@ -282,6 +324,17 @@ TEST_P(PooledExecutor, TaskMayDropTheLastReferenceToItsOwnPool) {
     hold.open();
     EXPECT_TRUE(eventually([&] { return probe.alive() == 0; }));
     EXPECT_EQ(runs, 600);
+}
+
+TEST_P(PooledExecutor, TaskThatEndsItsThreadLeavesNoFuturePending) {
+    if (sanitized) GTEST_SKIP() << "a sanitizer cannot follow the unwinding of pthread_exit()";
+    const future<void> ending = on.submit([] { parallel_invoke([] {}, [] { pthread_exit(nullptr); }); });
+    const future<void> next = on.submit([] {});
+    ending.wait();
+    next.wait();
+    EXPECT_EQ(ending.status(), task_status::cancelled);
+    tested.settle();
+    EXPECT_EQ(on.submit([] { return 7; }).get(), 7);
 }
 
 TEST_P(PooledExecutor, IdleWorkersSleepBesideALongTask) {

@@ -7,6 +7,7 @@
 #include "support/process.hpp"
 #include "support/thrown.hpp"
 
+#include <pthread.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -124,7 +125,7 @@ TEST_F(ForkJoin, MovingThePoolKeepsItsWorkers) {
     other = std::move(pool);
     EXPECT_TRUE(replaced.ready());
     other.submit([] { with_a_thief([] {}); }).get();
-    EXPECT_THROW(pool.execute([] {}), std::logic_error);
+    EXPECT_TRUE(contains(message_thrown_by<std::logic_error>([&] { pool.execute([] {}); }), "fork_join_pool"));
     EXPECT_THROW(pool.shutdown(), std::logic_error);
 }
 
@@ -173,6 +174,12 @@ TEST_F(ForkJoin, LeftmostExceptionWinsAfterTheThiefHasFinished) {
     EXPECT_THROW(pool.submit([&] { with_a_thief(right, [] { throw std::length_error("left"); }); }).get(),
                  std::length_error);
     EXPECT_TRUE(finished);
+}
+
+TEST_F(ForkJoin, ThiefThatEndsItsThreadCancelsTheTaskAndIsReplaced) {
+    if (sanitized) GTEST_SKIP() << "a sanitizer cannot follow the unwinding of pthread_exit()";
+    EXPECT_TRUE(cancellation_of(pool.submit([] { with_a_thief([] { pthread_exit(nullptr); }); })));
+    pool.submit([] { with_a_thief([] {}); }).get();
 }
 
 TEST_F(ForkJoin, ExceptionSkipsAForkThatNobodyHasTaken) {

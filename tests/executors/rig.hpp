@@ -34,7 +34,8 @@ enum rig_trait : unsigned {
     queues = 1,    ///< a task can be pending, and the executor can be ended
     threaded = 2,  ///< tasks run without settle()
     pooled = 4,    ///< a weir pool runs them, and `on_error` is that pool's
-    ordered = 8    ///< one at a time, in order of arrival
+    ordered = 8,   ///< one at a time, in order of arrival
+    helped = 16    ///< one of its tasks may wait for a group on it
 };
 
 struct rig_kind {
@@ -76,7 +77,7 @@ struct looping_thread {
 inline const std::vector<rig_kind>& rig_kinds() {
     using log = const error_log&;
     using factory = const thread_factory&;
-    constexpr unsigned on_a_pool = queues | threaded | pooled;
+    constexpr unsigned on_a_pool = queues | threaded | pooled | helped;
     static const std::vector<rig_kind> kinds = {
         {"ThreadPool", on_a_pool, 2,
          [](log errors, factory threads) {
@@ -104,18 +105,19 @@ inline const std::vector<rig_kind>& rig_kinds() {
              const auto pool = pool_for_rig(errors, threads, 3);
              return rig_on(pool, strand(limited(*pool, 2)));
          }},
-        {"OneKey", on_a_pool | ordered, 1,
+        {"OneKey", queues | threaded | pooled | ordered, 1,
          [](log errors, factory threads) {
              const auto pool = pool_for_rig(errors, threads, 2);
              return rig_on(pool, executor::from(std::make_shared<one_key>(*pool)));
          }},
-        {"Manual", queues | ordered, 0,
+        {"Manual", queues | ordered | helped, 0,
          [](log, factory) {
              const auto manual = std::make_shared<manual_executor>();
              return rig{*manual, manual, [driven = manual.get()] { driven->run_all(); }};
          }},
-        {"Inline", 0, 0, [](log, factory) { return rig{inline_executor(), nullptr, [] {}}; }},
-        {"StrandOnInline", ordered, 0, [](log, factory) { return rig{strand(inline_executor()), nullptr, [] {}}; }},
+        {"Inline", helped, 0, [](log, factory) { return rig{inline_executor(), nullptr, [] {}}; }},
+        {"StrandOnInline", ordered | helped, 0,
+         [](log, factory) { return rig{strand(inline_executor()), nullptr, [] {}}; }},
         {"EventLoop", queues | threaded | ordered, 1,
          [](log, factory) {
              const auto looping = std::make_shared<looping_thread>();

@@ -42,9 +42,7 @@ public:
     void pop() noexcept { std::destroy_at(&head_.in->cells[head_.index++].item); }
 
     /// These use both ends.
-    [[nodiscard]] bool empty() const noexcept {
-        return head_.in == tail_.in && head_.index == tail_.index;
-    }
+    [[nodiscard]] bool empty() const noexcept { return head_.in == tail_.in && head_.index == tail_.index; }
     void swap(segment_list& other) noexcept {
         std::swap(head_, other.head_);
         std::swap(tail_, other.tail_);
