@@ -72,8 +72,11 @@ bool worker::next_task(task& into) {
         } else if (!search()) {
             park();
             into = std::move(sleeper_.mailbox);
-            if (into) return true;
-            searching_ = true;
+            searching_ = !into;
+            if (searching_) continue;
+            // This worker may have parked as the last searcher, after a push that counted on it.
+            if (!pool_.hands_off_ && !queue_.empty()) pool_.idle_.ensure_searcher();
+            return true;
         }
     }
 }
