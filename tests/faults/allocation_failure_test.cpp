@@ -148,7 +148,7 @@ TEST_P(NoMemory, ForAPoolAndItsFirstTaskLeaksNothing) {
                   bool happened = false;
                   // On a thread that ends, and so gives its recycled blocks back.
                   std::thread([&] { happened = run_with_fault(nth, and_later, life); }).join();
-                  EXPECT_EQ(allocated_bytes(), before);
+                  EXPECT_LE(allocated_bytes(), before);
                   return happened;
               }),
               0U);

@@ -2,7 +2,7 @@
 file(GLOB sources CONFIGURE_DEPENDS ../sys/*_test.cpp ../task/*_test.cpp ../queue/*_test.cpp *_test.cpp)
 weir_add_test(core SOURCES ${sources})
 
-if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+if(WEIR_SYS STREQUAL "linux")
     add_library(core_test_plugin MODULE linux/plugin.cpp)
     target_link_libraries(core_test_plugin PRIVATE weir::weir)
     target_link_options(core_test_plugin PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/linux/plugin.map")

@@ -1,6 +1,7 @@
 #include "support/busy_pool.hpp"
 #include "support/capture_probe.hpp"
 #include "support/eventually.hpp"
+#include "support/every_queue.hpp"
 #include "support/gate.hpp"
 #include "support/pool_views.hpp"
 #include "support/sample_tasks.hpp"
@@ -243,11 +244,26 @@ TEST(Block, ShutdownWakesAndRejectsEveryBlockedCaller) {
     }
 }
 
+struct counts_refusals : oldest_first {
+    explicit counts_refusals(std::atomic<int>& refusals) : oldest_first(1), refusals(&refusals) {}
+    bool try_push(task& work, const task_options& options) override {
+        const bool accepted = oldest_first::try_push(work, options);
+        if (!accepted) ++*refusals;
+        return accepted;
+    }
+    std::atomic<int>* refusals;
+};
+
 TEST(Block, CallerKeepsWaitingWhenThePolicyChanges) {
-    full_pool full(overload::block);
-    blocked_caller caller(full, 3);
-    full.pool.reconfigure({.on_overload = overload::block_for(1h)});
-    full.hold.open();
+    std::atomic<int> refusals = 0;
+    busy_pool busy({.queue = queue::custom([&] { return std::make_unique<counts_refusals>(refusals); }),
+                    .on_overload = overload::block});
+    busy.offer({1});
+    blocked_caller caller(busy, 2);
+    EXPECT_TRUE(eventually([&] { return refusals >= 2; })) << "the policy asks a custom queue again before it sleeps";
+    busy.pool.reconfigure({.on_overload = overload::reject});
+    std::this_thread::sleep_for(a_moment);
+    busy.hold.open();
     EXPECT_EQ(caller.refusal(), std::nullopt);
 }
 

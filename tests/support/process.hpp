@@ -12,6 +12,8 @@ namespace weir::test {
 /// Whether a sanitizer is in use. It has threads and a heap of its own, so resident memory says nothing about weir.
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
 inline constexpr bool sanitized = true;
+#elif defined(__has_feature)
+inline constexpr bool sanitized = __has_feature(address_sanitizer) || __has_feature(thread_sanitizer);
 #else
 inline constexpr bool sanitized = false;
 #endif
