@@ -107,6 +107,7 @@ template <class Timers>
 void cancel_oldest(sample& result) {
     Timers timers;
     std::vector<typename Timers::handle> in_flight;
+    in_flight.reserve(1'000);
     for (std::size_t i = 0; i < 1'000; ++i) in_flight.push_back(timers.set(request_timeout));
     result.repeat(result.size(), [&] {
         timers.cancelled = 0;
