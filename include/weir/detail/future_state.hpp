@@ -58,6 +58,7 @@ class future_state : public block_allocated {
 public:
     future_state(const future_state&) = delete;
     future_state& operator=(const future_state&) = delete;
+    virtual ~future_state();
 
     // Relaxed: the caller already holds a reference.
     void add_reference() noexcept { references_.fetch_add(1, std::memory_order_relaxed); }
@@ -123,7 +124,6 @@ public:
 
 protected:
     explicit future_state(std::uint32_t references) noexcept : references_(references) {}
-    virtual ~future_state();
 
     /// Whether a running state follows only the future that its callable returned, so that to wait for one is to wait
     /// for the other.
