@@ -99,6 +99,19 @@ TEST(Replacement, QueuedTaskSurvivesAThrowingTaskAndAFailedStart) {
         {.preemptions = 2, .failing_thread_starts = true});
 }
 
+TEST(Replacement, FailedPrestartAnswersForTasksQueuedMeanwhile) {
+    explore_well(
+        [] {
+            ledger tasks;
+            thread_pool pool(tasks.watch({.core_threads = 1}));
+            sim::thread submitter("S", [&] { ledger::await(tasks.submit(pool)); });
+            pool.prestart_core_thread();
+            submitter.join();
+            tasks.close_and_audit(pool);
+        },
+        {.preemptions = 2, .failing_thread_starts = true});
+}
+
 TEST(Replacement, FailedStartAgainstShutdownStillTerminates) {
     explore_well(
         [] {

@@ -40,6 +40,20 @@ TEST(Parking, WakeupIsNotSpentOnAWorkerThatTimesOut) {
         {.preemptions = 1});
 }
 
+TEST(Parking, WorkerThatParkedForGoodTimesOutOnceAnotherIsAdded) {
+    explore_well(
+        [] {
+            sim_gate release;
+            thread_pool pool({.core_threads = 1, .max_threads = 2, .keep_alive = 1s, .queue = queue::handoff()});
+            pool.execute([] {});
+            pool.execute([&] { release.wait(); });
+            sim::sleep_for(1min);
+            sim::check(pool.stats().threads == 1);
+            release.open();
+        },
+        {.timeouts = sim::timeouts::when_blocked});
+}
+
 TEST(Parking, WaitIdleSeesTheLastTaskEnd) {
     explore_well(
         [] {
