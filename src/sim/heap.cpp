@@ -1,5 +1,6 @@
 #include "sim/heap.hpp"
 
+#include "sim/block_store.hpp"
 #include "sim/reachability.hpp"
 
 #include <algorithm>
@@ -25,6 +26,9 @@ constinit std::mutex lists_mutex;
 constinit block_header orphans;
 constinit std::size_t bytes_orphaned = 0;
 constinit std::size_t bytes_between_collections = least_bytes_between_collections;
+
+constinit std::mutex store_mutex;
+constinit block_store store;
 
 class heap_section {
 public:
@@ -63,14 +67,25 @@ void unlink_block(block_header* block) noexcept {
     block->next->previous = block->previous;
 }
 
-void release(block_header* block) noexcept {
-    std::free(payload_of(block) - block->offset);
+void* obtain(std::size_t total, std::size_t offset, std::size_t alignment, bool in_run) noexcept {
+    if (in_run && block_store::serves(total, offset)) {
+        const std::lock_guard held(store_mutex);
+        return store.take(total, offset);
+    }
+    void* memory = nullptr;
+    return posix_memalign(&memory, alignment, total) == 0 ? memory : nullptr;
 }
 
-// Leaves neither poison for a later block to show, nor pointers for a collection to follow.
-void wipe_and_release(block_header* block) noexcept {
-    explicit_bzero(payload_of(block), block->size);
-    release(block);
+// Leaves neither poison for a later block to show, nor old pointers that would keep a dropped run's blocks alive.
+void release(block_header* block) noexcept {
+    const std::size_t offset = block->offset;
+    const std::size_t total = offset + block->size;
+    const bool stored = block->listed && block_store::serves(total, offset);
+    std::byte* const memory = payload_of(block) - offset;
+    explicit_bzero(memory, total);
+    if (!stored) return std::free(memory);
+    const std::lock_guard held(store_mutex);
+    store.give_back(memory, total, offset);
 }
 
 // The caller holds lists_mutex. Other threads run meanwhile and may hide a pointer from one search by moving it, so a
@@ -84,7 +99,7 @@ void collect_orphans() {
     for (const candidate& block : blocks) {
         if (!block.reachable && block.header->suspect) {
             unlink_block(block.header);
-            wipe_and_release(block.header);
+            release(block.header);
         } else {
             block.header->suspect = !block.reachable;
         }
@@ -140,8 +155,8 @@ void* run_heap::allocate(std::size_t size, std::size_t alignment) noexcept {
     constexpr std::size_t grain = alignof(block_header);
     size = (std::max<std::size_t>(size, 1) + grain - 1) / grain * grain;
     const std::size_t offset = std::max(alignment, sizeof(block_header));
-    void* memory = nullptr;
-    if (posix_memalign(&memory, std::max(alignment, grain), offset + size) != 0) return nullptr;
+    void* const memory = obtain(offset + size, offset, std::max(alignment, grain), current_heap != nullptr);
+    if (memory == nullptr) return nullptr;
 
     auto* const block = new (static_cast<std::byte*>(memory) + offset - sizeof(block_header))
         block_header{.size = size, .offset = static_cast<std::uint32_t>(offset), .listed = current_heap != nullptr};
@@ -181,7 +196,7 @@ void run_heap::quarantine(block_header* block) noexcept {
 void run_heap::empty_quarantine() noexcept {
     while (block_header* const block = quarantined_) {
         quarantined_ = block->next;
-        wipe_and_release(block);
+        release(block);
     }
     quarantined_bytes_ = 0;
 }

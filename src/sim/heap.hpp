@@ -1,6 +1,7 @@
 // The memory of a run. A failed run is never unwound, so weir::sim replaces operator new to know what it left behind.
 #pragma once
 
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -17,6 +18,8 @@ struct alignas(16) block_header {
     bool suspect = false;      // the last collection found no pointer to it
     bool freed = false;
 };
+
+static_assert(std::has_single_bit(sizeof(block_header)), "it also serves as an alignment");
 
 class run_heap {
 public:

@@ -3,7 +3,10 @@
 
 #include <weir/detail/sys.hpp>
 
+#include <algorithm>
+#include <array>
 #include <cerrno>
+#include <cstdint>
 #include <cstdlib>
 #include <memory>
 #include <mutex>
@@ -233,6 +236,22 @@ TEST(Threads, EachHasItsOwnErrnoAndCurrentException) {
     EXPECT_TRUE(passes_completely(sim::explore(body, every_schedule)));
 }
 
+TEST(Memory, BlocksOfEverySizeAreAlignedAndApart) {
+    const auto body = [] {
+        for (const std::size_t alignment : {16U, 64U, 4096U, 8192U}) {
+            for (std::size_t size = 1; size < 200'000; size += 1 + size / 5) {
+                const std::align_val_t aligned{alignment};
+                const std::array blocks = {::operator new(size, aligned), ::operator new(size, aligned)};
+                const auto first = reinterpret_cast<std::uintptr_t>(blocks[0]);
+                const auto second = reinterpret_cast<std::uintptr_t>(blocks[1]);
+                sim::check((first | second) % alignment == 0 && std::min(first - second, second - first) >= size);
+                for (void* block : blocks) ::operator delete(block, aligned);
+            }
+        }
+    };
+    EXPECT_FALSE(sim::explore(body, {.schedules = 1}).failure);
+}
+
 TEST(Memory, FailedRunsAreReclaimedButNotWhatOutlivesThem) {
     std::vector<std::unique_ptr<std::string>> kept;
     const auto body = [&] {
@@ -240,11 +259,11 @@ TEST(Memory, FailedRunsAreReclaimedButNotWhatOutlivesThem) {
         kept.push_back(std::make_unique<std::string>(40, 'k'));
         sim::check(false);
     };
-    const auto fail_often = [&] { return sim::explore(body, {.schedules = 2000, .keep_going = true}).failures; };
-    ASSERT_EQ(fail_often(), 2000U);
+    const auto fail_often = [&] { return sim::explore(body, {.schedules = 1000, .keep_going = true}).failures; };
+    ASSERT_EQ(fail_often(), 1000U);
     const std::size_t before = resident_bytes();
-    ASSERT_EQ(fail_often(), 2000U);
-    EXPECT_LT(resident_bytes(), before + 30'000'000) << "the runs dropped 100 MB";
+    ASSERT_EQ(fail_often(), 1000U);
+    EXPECT_LT(resident_bytes(), before + 10'000'000) << "the runs dropped 50 MB";
     for (const auto& text : kept) ASSERT_EQ(*text, std::string(40, 'k'));
 }
 

@@ -1,4 +1,5 @@
 #include "bodies.hpp"
+#include "support/process.hpp"
 
 #include <weir/thread_pool.hpp>
 
@@ -57,10 +58,23 @@ TEST(PoolStepper, StrandsATaskOnlyWithoutTheLastLook) {
     EXPECT_TRUE(fails_as(sim::replay(late_task, run.schedule()), sim::failure_kind::stranded_task));
 }
 
+TEST(Memory, StaysFlatWhileEveryRunStrandsATask) {
+    const auto strand_often = [](std::uint64_t schedules) {
+        const auto body = [] { thread_pool({.core_threads = 0, .max_threads = 1}).submit([] {}).get(); };
+        return sim::explore(body, {.schedules = schedules, .safeguards = {.second_look = false}, .keep_going = true})
+            .stranded;
+    };
+    ASSERT_EQ(strand_often(3000), 3000U);
+    const std::size_t before = resident_bytes();
+    ASSERT_EQ(strand_often(15'000), 15'000U);
+    EXPECT_LT(resident_bytes(), before + 2'000'000);
+}
+
 TEST(PoolStepper, FailingStartIsAStepToChoose) {
     const auto body = [] { thread_pool({.core_threads = 1}).execute([] {}); };
     EXPECT_FALSE(sim::explore(body, {.schedules = 100}).failure);
-    EXPECT_TRUE(fails_as(sim::explore(body, {.failing_thread_starts = true}), sim::failure_kind::exception, "rejected_error"));
+    EXPECT_TRUE(
+        fails_as(sim::explore(body, {.failing_thread_starts = true}), sim::failure_kind::exception, "rejected_error"));
 }
 
 }  // namespace
