@@ -1,5 +1,6 @@
-// The simulator: runs weir, and your own concurrent code, under schedules that it chooses. Link weir::sim in place of
-// weir::weir. See docs/simulator.md.
+/// \file
+/// The simulator: runs weir, and your own concurrent code, under schedules that it chooses. Link weir::sim in place of
+/// weir::weir. See docs/simulator.md.
 #pragma once
 
 #include <weir/sim/atomic.hpp>

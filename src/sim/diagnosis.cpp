@@ -12,7 +12,8 @@ namespace {
 
 bool missed_its_wakeup(const simulated_thread& thread) {
     const watched& condition = thread.condition;
-    return thread.asleep && condition.size != 0 && std::memcmp(condition.value, condition.expected, condition.size) != 0;
+    return thread.asleep && condition.size != 0 &&
+           std::memcmp(condition.value, condition.expected, condition.size) != 0;
 }
 
 bool is_parked(const run& subject, const sim::worker_view& worker) {
@@ -65,7 +66,8 @@ std::optional<verdict> explain_standstill(const run& subject) {
                            ", though what it waits for has happened: the wake-up came too early, or never"};
     }
     const simulated_thread& blocked = **first;
-    const std::string waits = blocked.name + " waits for " + awaited_by(subject, blocked) + " at " + place(blocked.next.where);
+    const std::string waits =
+        blocked.name + " waits for " + awaited_by(subject, blocked) + " at " + place(blocked.next.where);
     if (blocked.index != 0) return verdict{sim::failure_kind::leaked_thread, "the body has returned, but " + waits};
     return verdict{sim::failure_kind::deadlock, "no thread can run, and " + waits};
 }
@@ -75,7 +77,8 @@ verdict explain_endless_run(const run& subject) {
     const bool spins = last.spins.current_pace() != pace::busy;
     const std::string doing = last.name + (spins ? " still spins at " : " still runs at ") + place(last.next.where) +
                               " after " + std::to_string(subject.history().size()) + " steps";
-    if (subject.threads().front()->finished) return {sim::failure_kind::leaked_thread, "the body has returned, but " + doing};
+    if (subject.threads().front()->finished)
+        return {sim::failure_kind::leaked_thread, "the body has returned, but " + doing};
     return {sim::failure_kind::never_ends, doing + "; if the run is only long, raise options::max_steps"};
 }
 

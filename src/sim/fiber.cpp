@@ -28,7 +28,8 @@ public:
     }
 
     static context::stack_context take() {
-        if (closed || instance().spare_.empty()) return context::protected_fixedsize_stack(fiber::stack_size).allocate();
+        if (closed || instance().spare_.empty())
+            return context::protected_fixedsize_stack(fiber::stack_size).allocate();
         const context::stack_context stack = instance().spare_.back();
         instance().spare_.pop_back();
         return stack;

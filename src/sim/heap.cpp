@@ -15,7 +15,7 @@ namespace weir::detail::engine {
 namespace {
 
 constexpr std::size_t megabyte = std::size_t{1} << 20U;
-constexpr std::size_t quarantine_limit = 64 * megabyte;
+constexpr std::size_t quarantine_limit = 16 * megabyte;
 constexpr std::size_t least_bytes_between_collections = 8 * megabyte;
 
 constinit thread_local run_heap* current_heap = nullptr;
@@ -105,7 +105,7 @@ void collect_orphans() {
         }
     }
     bytes_orphaned = 0;
-    bytes_between_collections = std::max(least_bytes_between_collections, searched / 4);
+    bytes_between_collections = std::max(least_bytes_between_collections, searched / 16);
 }
 
 void* allocate_or_throw(std::size_t size, std::size_t alignment) {

@@ -60,7 +60,8 @@ void thread::detach() {
 }
 
 std::size_t thread::joinable_index() const {
-    if (!index_) throw std::system_error(std::make_error_code(std::errc::invalid_argument), "the thread is not joinable");
+    if (!index_)
+        throw std::system_error(std::make_error_code(std::errc::invalid_argument), "the thread is not joinable");
     return *index_;
 }
 

@@ -26,7 +26,8 @@ constinit thread_local run* inspected_run = nullptr;
 
 // Whether the operation can be one look of a polling loop.
 bool may_be_a_look(op what) noexcept {
-    return what != op::begin && what != op::resume && what != op::start_thread && what != op::join && what != op::settle;
+    return what != op::begin && what != op::resume && what != op::start_thread && what != op::join &&
+           what != op::settle;
 }
 
 }  // namespace
@@ -113,8 +114,9 @@ void run::execute() noexcept {
 void run::end_step() {
     const taken_step& step = history_.back();
     const site where = step.done.where;
-    fingerprint_ = mix(fingerprint_, std::uint64_t{where.line()} << 32U | std::uint64_t{where.column()} << 20U |
-                                         std::uint64_t{self_->index} << 8U | static_cast<std::uint64_t>(step.done.what));
+    fingerprint_ =
+        mix(fingerprint_, std::uint64_t{where.line()} << 32U | std::uint64_t{where.column()} << 20U |
+                              std::uint64_t{self_->index} << 8U | static_cast<std::uint64_t>(step.done.what));
     watch_for_spins(step);
     if (interruption_ != nullptr) {
         const std::string since = step.done.what == op::begin ? "before its first step" : "after " + place(where);
@@ -228,8 +230,8 @@ bool run::list_timeouts(bool all_blocked) {
 bool run::shares_named_step(const operation& next) const noexcept {
     const operation& last = history_.back().done;
     if (last.what != op::named_step || last.by != author::weir || next.by != author::weir) return false;
-    const bool is_a_choice = next.what == op::spin ? how_.spurious_wakeups
-                                                   : next.what == op::start_thread && how_.failing_thread_starts;
+    const bool is_a_choice =
+        next.what == op::spin ? how_.spurious_wakeups : next.what == op::start_thread && how_.failing_thread_starts;
     return next.what != op::named_step && !is_a_choice && !is_blocked(*self_) && ways_to_proceed(next) == 1;
 }
 
@@ -250,7 +252,8 @@ std::uint16_t run::reach(const operation& next) noexcept {
 std::size_t run::add_thread(void (*entry)(void*), void* argument, std::string name, site where) {
     const std::size_t index = threads_.size();
     if (index == most_threads) {
-        fail_here(sim::failure_kind::never_ends, "the run starts more than " + std::to_string(most_threads) + " threads");
+        fail_here(sim::failure_kind::never_ends,
+                  "the run starts more than " + std::to_string(most_threads) + " threads");
     }
     simulated_thread& added = *threads_.emplace_back(std::make_unique_for_overwrite<simulated_thread>());
     added.index = static_cast<std::uint16_t>(index);

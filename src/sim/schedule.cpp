@@ -84,7 +84,8 @@ std::vector<stretch> read_stretches(std::span<const std::uint32_t> numbers, std:
         if (numbers[0] >= most_threads || numbers[1] >= most_variants || numbers[2] == 0 || steps > max_steps) {
             throw_damaged("a step is out of range");
         }
-        stretches.push_back({{static_cast<std::uint16_t>(numbers[0]), static_cast<std::uint16_t>(numbers[1])}, numbers[2]});
+        stretches.push_back(
+            {{static_cast<std::uint16_t>(numbers[0]), static_cast<std::uint16_t>(numbers[1])}, numbers[2]});
     }
     return stretches;
 }
@@ -101,7 +102,8 @@ std::string to_text(const schedule& plan) {
 
     std::string text(schedule_prefix);
     for (std::uint32_t number : numbers) {
-        for (; number >= more_digits; number >>= digit_bits) text += schedule_digits[more_digits + number % more_digits];
+        for (; number >= more_digits; number >>= digit_bits)
+            text += schedule_digits[more_digits + number % more_digits];
         text += schedule_digits[number];
     }
     return text;

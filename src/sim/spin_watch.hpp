@@ -50,7 +50,9 @@ public:
 
     /// Another thread has done something new to `object`. A look at no object, a yield, may depend on anything.
     void heard_of(const void* object) noexcept {
-        const auto affected = [&](const look& earlier) { return earlier.object == object || earlier.object == nullptr; };
+        const auto affected = [&](const look& earlier) {
+            return earlier.object == object || earlier.object == nullptr;
+        };
         // The repeats are not forgotten, or two threads that poll under one lock would keep each other busy.
         if (repeats_ > 1 && std::ranges::any_of(looks(), affected)) limit_repeats(1);
     }

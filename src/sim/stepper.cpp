@@ -103,7 +103,8 @@ void stepper::rewind(std::size_t count) {
     const engine::run& before = *state_->current;
     const engine::traps guard(before.settings().patience);
     auto again = std::make_unique<engine::run>(state_->body, before.settings());
-    for (const engine::taken_step& earlier : std::span(before.history()).first(std::min(count, before.history().size()))) {
+    for (const engine::taken_step& earlier :
+         std::span(before.history()).first(std::min(count, before.history().size()))) {
         const engine::choice* const next = again->find(earlier.chosen);
         if (next != nullptr) again->take(*next);
         if (next == nullptr || again->history().back().done.where.line() != earlier.done.where.line()) {

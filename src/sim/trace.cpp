@@ -82,7 +82,8 @@ bool is_worth_showing(const std::vector<taken_step>& history, std::size_t at) {
     const taken_step& step = history[at];
     if (step.begins_name || step.done.by == author::user || step.chosen.kind != sim::step_kind::proceed) return true;
     if (at + 1 == history.size()) return true;
-    return at != 0 && (history[at - 1].chosen.thread != step.chosen.thread || history[at + 1].chosen.thread != step.chosen.thread);
+    return at != 0 &&
+           (history[at - 1].chosen.thread != step.chosen.thread || history[at + 1].chosen.thread != step.chosen.thread);
 }
 
 void write_steps(std::ostream& out, const run& subject, const std::vector<sim::step>& steps) {
@@ -91,7 +92,8 @@ void write_steps(std::ostream& out, const run& subject, const std::vector<sim::s
     while (at != 0 && rows.size() < most_trace_lines) {
         if (!is_worth_showing(subject.history(), --at)) continue;
         const sim::step& step = steps[at];
-        rows.push_back({std::to_string(at + 1), step.thread_name, step.begins_name ? step.name : step.operation, place(step.where)});
+        rows.push_back({std::to_string(at + 1), step.thread_name, step.begins_name ? step.name : step.operation,
+                        place(step.where)});
     }
     if (at > 1) out << "  (" << at << " earlier steps are in failure::steps)\n";
     const auto width = [&](std::size_t column) {
@@ -108,7 +110,8 @@ void write_steps(std::ostream& out, const run& subject, const std::vector<sim::s
 void write_blocked_threads(std::ostream& out, const run& subject) {
     for (const auto& thread : subject.threads()) {
         if (thread->finished || !subject.is_blocked(*thread)) continue;
-        out << thread->name << " waits for " << awaited_by(subject, *thread) << " at " << place(thread->next.where) << '\n';
+        out << thread->name << " waits for " << awaited_by(subject, *thread) << " at " << place(thread->next.where)
+            << '\n';
     }
 }
 
@@ -179,8 +182,8 @@ std::string_view to_string(failure_kind kind) noexcept {
 }
 
 std::ostream& operator<<(std::ostream& out, const report& result) {
-    out << result.schedules << (result.schedules == 1 ? " schedule, " : " schedules, ") << result.failures << " failed; "
-        << (result.complete ? "the search was complete within its bound\n" : "not a complete search\n");
+    out << result.schedules << (result.schedules == 1 ? " schedule, " : " schedules, ") << result.failures
+        << " failed; " << (result.complete ? "the search was complete within its bound\n" : "not a complete search\n");
     if (result.failure) out << result.failure->trace;
     return out;
 }

@@ -84,7 +84,7 @@ void on_crash(int signal, siginfo_t* details, void* context) {
 }
 
 void install_handler(int signal, void (*handler)(int, siginfo_t*, void*)) {
-    struct sigaction action {};
+    struct sigaction action{};
     action.sa_sigaction = handler;
     // A handler that fails a run never returns, so it must leave no signal blocked.
     action.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER | SA_RESTART;
@@ -141,7 +141,8 @@ private:
 traps::traps(std::chrono::milliseconds patience) {
     if (run::executing() != nullptr) throw std::logic_error("weir::sim cannot start or step a run from inside a run");
     [[maybe_unused]] static const bool installed = install_handlers();
-    const std::chrono::nanoseconds limited = std::min<std::chrono::milliseconds>(patience, std::chrono::hours(24 * 365));
+    const std::chrono::nanoseconds limited =
+        std::min<std::chrono::milliseconds>(patience, std::chrono::hours(24 * 365));
     thread_traps::instance().start_ticking(limited / ticks_of_patience);
 }
 

@@ -1,4 +1,5 @@
-// Atomic variables inside a simulated run.
+/// \file
+/// Atomic variables inside a simulated run.
 #pragma once
 
 #include <weir/detail/sys/simulated_atomic.hpp>
@@ -19,6 +20,7 @@ class atomic : public detail::engine::basic_atomic<T, detail::engine::role::user
     using base = detail::engine::basic_atomic<T, detail::engine::role::user>;
 
 public:
+    /// Leave `where` to its default, here and in every function of the simulator.
     constexpr atomic(T value = T(), std::source_location where = std::source_location::current()) noexcept
         : base(value), declared_(where) {}
 
@@ -28,6 +30,7 @@ public:
 
     using base::operator=;
 
+    /// As load().
     operator T() const noexcept { return this->load(std::memory_order_seq_cst, declared_); }
 
 private:

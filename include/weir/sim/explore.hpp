@@ -1,4 +1,5 @@
-// Running a body under many schedules, and replaying one.
+/// \file
+/// Running a body under many schedules, and replaying one.
 #pragma once
 
 #ifndef WEIR_SIMULATED
@@ -16,14 +17,17 @@
 #include <string_view>
 #include <vector>
 
+/// The simulator.
 namespace weir::sim {
 
+/// How each step of a run is chosen.
 enum class strategy : std::uint8_t {
     random,      ///< any runnable thread at every step
     pct,         ///< threads run by random priority, which changes at `preemptions` random steps
     exhaustive,  ///< every schedule with at most `preemptions` preemptions
 };
 
+/// When a timed wait may run out.
 enum class timeouts : std::uint8_t {
     any_step,      ///< a timed wait may run out at any moment, as on a very slow machine
     when_blocked,  ///< time passes only when no thread can run, and then to the earliest deadline
@@ -36,24 +40,26 @@ struct safeguards {
     bool shared_control_word = true;  ///< one compare-and-swap checks both the run state and the worker count
 };
 
+/// The settings of explore(). Use designated initializers: this struct may gain members.
 struct options {
-    sim::strategy strategy = sim::strategy::random;
+    sim::strategy strategy = sim::strategy::random;  ///< how each step is chosen
     /// Switches away from a thread that could go on. An early timeout, a spurious wake-up and a failed thread start
     /// each count as one too.
     unsigned preemptions = 2;
     /// The most schedules to run. Unset: 10,000, or 1,000,000 for an exhaustive search.
     std::optional<std::uint64_t> schedules = {};
-    std::uint64_t seed = 1;
-    sim::timeouts timeouts = sim::timeouts::any_step;
-    bool spurious_wakeups = false;       ///< a wait may return, and a spin in weir give up, for no reason
-    bool failing_thread_starts = false;  ///< a pool or scheduler may be unable to start a thread
-    sim::safeguards safeguards = {};
-    bool keep_going = false;  ///< count every failing schedule, where the default stops at the first
+    std::uint64_t seed = 1;                            ///< decides the schedules of `random` and `pct`
+    sim::timeouts timeouts = sim::timeouts::any_step;  ///< when a timed wait may run out
+    bool spurious_wakeups = false;                     ///< a wait may return, and a spin in weir give up, for no reason
+    bool failing_thread_starts = false;                ///< a pool or scheduler may be unable to start a thread
+    sim::safeguards safeguards = {};                   ///< which of the pool's checks are on
+    bool keep_going = false;         ///< count every failing schedule, where the default stops at the first
     std::size_t max_steps = 20'000;  ///< a longer run fails as `never_ends`; at most 10,000,000
     /// A thread that takes no step for this much real time fails as `stuck`.
     std::chrono::milliseconds patience = std::chrono::seconds(2);
 };
 
+/// Why a step happens.
 enum class step_kind : std::uint8_t {
     proceed,          ///< the thread does what comes next in its code
     timeout,          ///< its timed wait runs out, and the clock moves to the deadline
@@ -63,16 +69,17 @@ enum class step_kind : std::uint8_t {
 
 /// One operation by one thread, and the thread's code from there up to its next operation.
 struct step {
-    std::size_t thread = 0;   ///< threads are numbered as they start; the body is 0
-    std::size_t variant = 0;  ///< tells apart the steps that one thread could take at the same moment
-    step_kind kind = step_kind::proceed;
-    std::string thread_name = {};
-    std::string name = {};            ///< the named protocol step that this belongs to; empty before the first
-    bool begins_name = false;         ///< whether this is the first operation of that named step
-    std::string operation = {};       ///< such as "lock" or, once taken, "load -> 3"
-    std::source_location where = {};  ///< where the name was given if `begins_name`, else where the operation is
+    std::size_t thread = 0;               ///< threads are numbered as they start; the body is 0
+    std::size_t variant = 0;              ///< tells apart the steps that one thread could take at the same moment
+    step_kind kind = step_kind::proceed;  ///< why it happens
+    std::string thread_name = {};         ///< as in a trace
+    std::string name = {};                ///< the named protocol step that this belongs to; empty before the first
+    bool begins_name = false;             ///< whether this is the first operation of that named step
+    std::string operation = {};           ///< such as "lock" or, once taken, "load -> 3"
+    std::source_location where = {};      ///< where the name was given if `begins_name`, else where the operation is
 };
 
+/// How a run failed.
 enum class failure_kind : std::uint8_t {
     check_failed,      ///< sim::check() was given false
     exception,         ///< an exception left the body or a thread
@@ -91,14 +98,16 @@ enum class failure_kind : std::uint8_t {
 /// The kind in plain words, such as "stranded task".
 std::string_view to_string(failure_kind kind) noexcept;
 
+/// One failed run.
 struct failure {
-    failure_kind kind = failure_kind::check_failed;
-    std::string message = {};      ///< the cause, in one line
+    failure_kind kind = failure_kind::check_failed;  ///< how it failed
+    std::string message = {};                        ///< the cause, in one line
     std::string trace = {};        ///< the message, the last steps with thread, file and line, and who waits for what
     std::string schedule = {};     ///< for replay() and stepper, in this build; safe in a URL
     std::vector<step> steps = {};  ///< the whole run
 };
 
+/// What explore() or replay() found.
 struct report {
     std::uint64_t schedules = 0;               ///< how many were run
     std::uint64_t failures = 0;                ///< how many of them failed; at most 1 unless `keep_going`

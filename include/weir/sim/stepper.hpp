@@ -1,4 +1,5 @@
-// Taking one run a step at a time.
+/// \file
+/// Taking one run a step at a time.
 #pragma once
 
 #include <weir/sim/explore.hpp>
@@ -16,29 +17,33 @@
 
 namespace weir::sim {
 
+/// Whether a thread can take a step with no timeout or fault.
 enum class thread_status : std::uint8_t { runnable, blocked, finished };
 
+/// One thread, between two steps.
 struct thread_view {
     std::string name = {};  ///< "main", the name given to a sim::thread, or the one that a pool gave its worker
-    thread_status status = thread_status::runnable;
-    std::string step_name = {};       ///< the named step that it is about to begin, or is in
+    thread_status status = thread_status::runnable;  ///< whether it can go on
+    std::string step_name = {};                      ///< the named step that it is about to begin, or is in
     std::string waits_for = {};       ///< if blocked, in plain words: "a lock that S1 holds", "W1 to end", "a wake-up"
     std::source_location where = {};  ///< where it stands
     std::optional<std::chrono::nanoseconds> timeout_in = {};  ///< set during a timed wait
 };
 
+/// One worker of a pool, between two steps.
 struct worker_view {
-    std::string name = {};
+    std::string name = {};                   ///< such as "orders-3"
     std::optional<std::size_t> thread = {};  ///< its index in stepper::threads(), once that thread has begun
-    bool busy = false;
-    std::string label = {};  ///< of the task that it is running
+    bool busy = false;                       ///< whether it is in a task
+    std::string label = {};                  ///< of the task that it is running
 };
 
+/// One pool, between two steps.
 struct pool_view {
-    std::string name = {};
-    std::uint32_t control_word = 0;        ///< the run state in the top 3 bits, the worker count in the other 29
-    std::vector<std::string> queued = {};  ///< the label of each queued task, next first; empty text if it has none
-    std::vector<worker_view> workers = {};
+    std::string name = {};                  ///< as in its options
+    std::uint32_t control_word = 0;         ///< the run state in the top 3 bits, the worker count in the other 29
+    std::vector<std::string> queued = {};   ///< the label of each queued task, next first; empty text if it has none
+    std::vector<worker_view> workers = {};  ///< oldest first
 };
 
 /// How far stepper::take() lets a thread go.
@@ -65,7 +70,9 @@ public:
     /// Throws std::invalid_argument, naming the cause, if it is damaged or from another program or build.
     stepper(std::function<void()> body, std::string_view schedule);
 
+    /// The other may then only be assigned to or destroyed.
     stepper(stepper&&) noexcept;
+    /// Drops this run, as the destructor does.
     stepper& operator=(stepper&&) noexcept;
 
     /// Drops an unfinished run like a failed one: nothing is unwound, and its memory is reclaimed.
@@ -104,6 +111,7 @@ public:
     /// True once every thread has ended or the run has failed.
     [[nodiscard]] bool finished() const noexcept;
 
+    /// Set once the run has failed. Its schedule is the one that was taken, not a simplified one.
     [[nodiscard]] std::optional<sim::failure> failure() const;
 
 private:

@@ -1,4 +1,5 @@
-// Threads and time inside a simulated run.
+/// \file
+/// Threads and time inside a simulated run.
 #pragma once
 
 #include <weir/detail/sys/engine.hpp>
@@ -41,14 +42,18 @@ public:
         static_cast<void>(owned.release());  // NOLINT(bugprone-unused-return-value): the new thread owns it
     }
 
+    /// Leaves the other with no thread.
     thread(thread&& other) noexcept : index_(std::exchange(other.index_, {})), started_at_(other.started_at_) {}
+    /// Leaves the other with no thread.
     thread& operator=(thread&& other) noexcept;
     ~thread();
 
+    /// Whether there is a thread to join or detach.
     [[nodiscard]] bool joinable() const noexcept { return index_.has_value(); }
 
-    /// Both throw std::system_error if the thread is not joinable.
+    /// Waits for the thread to end. Throws std::system_error if it is not joinable.
     void join(std::source_location where = std::source_location::current());
+    /// Lets the thread go on alone; it must still end. Throws as join() does.
     void detach();
 
 private:
@@ -65,6 +70,7 @@ std::chrono::steady_clock::time_point now() noexcept;
 void sleep_until(std::chrono::steady_clock::time_point deadline,
                  std::source_location where = std::source_location::current());
 
+/// The same, for `time` from now.
 template <class Rep, class Period>
 void sleep_for(std::chrono::duration<Rep, Period> time, std::source_location where = std::source_location::current()) {
     sleep_until(detail::engine::deadline_after(time), where);
