@@ -1,7 +1,5 @@
-#include <weir/detail/block.hpp>
 #include <weir/detail/keyed_lanes.hpp>
 
-#include <functional>
 #include <memory>
 #include <new>
 #include <unordered_map>
@@ -66,11 +64,8 @@ public:
     }
 
 private:
-    using entry = std::pair<const std::size_t, key_lane*>;
-
     const lane_rules rules_;
-    std::unordered_multimap<std::size_t, key_lane*, std::hash<std::size_t>, std::equal_to<>, block_allocator<entry>>
-        lanes_;
+    std::unordered_multimap<std::size_t, key_lane*> lanes_;
 };
 
 key_lane::~key_lane() {

@@ -18,7 +18,8 @@ class frame_deque {
 public:
     /// For the owner. Returns false if the deque is full.
     bool push(Item& item) noexcept {
-        if (own_bottom_ - known_top_ == capacity && own_bottom_ - (known_top_ = top_.load()) == capacity) return false;
+        if (own_bottom_ - known_top_ == capacity) known_top_ = top_.load();
+        if (own_bottom_ - known_top_ == capacity) return false;
         // Relaxed: the store to `bottom_` publishes it.
         slot(own_bottom_).store(&item, std::memory_order_relaxed);
         bottom_.store(++own_bottom_);

@@ -9,6 +9,8 @@ weir_add_test(executors SOURCES
 target_include_directories(executors_test PRIVATE "${PROJECT_SOURCE_DIR}/examples")
 
 weir_add_test(asio SOURCES asio_test.cpp)
+# Asio 1.22 does not notice that clang has standard coroutines.
+target_compile_definitions(asio_test PRIVATE ASIO_HAS_CO_AWAIT ASIO_HAS_STD_COROUTINE)
 # Asio's headers use fences, which g++ warns that ThreadSanitizer does not model.
 target_compile_options(asio_test PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-tsan>)
 
