@@ -18,6 +18,7 @@
 #include <thread>
 #include <unordered_set>
 
+// NOLINTBEGIN(bugprone-unused-return-value): Asio returns the error code that it has also stored in its argument
 namespace weir::http {
 namespace {
 
@@ -293,3 +294,4 @@ void server::stop() {
 }
 
 }  // namespace weir::http
+// NOLINTEND(bugprone-unused-return-value)
