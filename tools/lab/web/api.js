@@ -1,0 +1,99 @@
+// The server's answers, which answers.cpp writes. The page holds no model of the pool: it draws what it is told.
+
+/**
+ * @typedef {object} Lesson
+ * @property {string} id
+ * @property {string} tab
+ * @property {string} title
+ * @property {string} situation
+ * @property {string} question empty for free play
+ * @property {string[]} guesses
+ * @property {number} answer
+ * @property {string} reason
+ * @property {string} safeguard the one to try without, if any
+ *
+ * @typedef {{lessons: Lesson[], most: Record<string, number>, preemptions: number}} Catalogue
+ *
+ * @typedef {object} Step one that was taken, or one that can be
+ * @property {number} thread
+ * @property {string} actor
+ * @property {string} role
+ * @property {"step" | "timeout"} action
+ * @property {string} label
+ * @property {string} detail what it did, or what it is for
+ * @property {string} file
+ * @property {number} line
+ *
+ * @typedef {{thread: number, name: string, role: string, ended: boolean, status: string, move: Step | null}} Actor
+ *
+ * @typedef {object} Settings
+ * @property {number} core
+ * @property {number} max
+ * @property {string} queue a capacity, "0" for a hand-off, or "unbounded"
+ * @property {string} policy
+ * @property {boolean} coreTimesOut
+ * @property {boolean} atomic
+ * @property {Record<string, boolean>} safeguards
+ *
+ * @typedef {object} Run
+ * @property {string} link
+ * @property {string} lesson
+ * @property {Settings} settings
+ * @property {{word: number, state: string, count: number, queued: string[]}} pool
+ * @property {Actor[]} actors
+ * @property {{name: string, kind: string, text: string}[]} tasks
+ * @property {Step[]} log
+ * @property {{move: Step, text: string} | null} hint
+ * @property {{kind: "bug" | "shown" | "missed", headline: string, text: string} | null} outcome
+ * @property {number | null} ahead how many clicks of a loaded run are left
+ *
+ * @typedef {{schedules: number, failures: number, stranded: number, complete: boolean, link: string | null}} Report
+ */
+
+/**
+ * Rejects with a sentence for the user.
+ * @param {string} path
+ * @param {string} [body]
+ */
+async function ask(path, body) {
+    const answer = await fetch(path, body === undefined ? {} : { method: "POST", body }).catch(() => {
+        throw new Error("The lab does not answer. Is weir-lab still running?");
+    });
+    if (!answer.ok) throw new Error(await answer.text());
+    return answer;
+}
+
+/** @returns {Promise<Catalogue>} */
+export const fetchCatalogue = async () => (await ask("api/catalogue")).json();
+
+/** @type {(request: string) => Promise<Run>} */
+export const fetchRun = async (request) => (await ask("api/run", request)).json();
+
+/** @type {(link: string) => Promise<Report>} */
+export const fetchBug = async (link) => (await ask("api/find", link)).json();
+
+/** @type {(link: string, seed: number) => Promise<Report>} */
+export const fetchRandomBatch = async (link, seed) => (await ask("api/random", edited(link, { seed }))).json();
+
+/** @param {string} file */
+export const fetchSource = async (file) => (await ask(`source/${file}`)).text();
+
+/**
+ * @param {string} link
+ * @param {Record<string, string | number | null>} changes null removes a key
+ */
+export function edited(link, changes) {
+    const pairs = new URLSearchParams(link);
+    for (const [key, value] of Object.entries(changes)) {
+        if (value === null) pairs.delete(key);
+        else pairs.set(key, String(value));
+    }
+    return pairs.toString();
+}
+
+/**
+ * The opening position of the same scene.
+ * @param {string} link
+ * @param {Record<string, string | null>} [changes]
+ */
+export const restarted = (link, changes) => edited(link, { at: null, run: null, ...changes });
