@@ -51,9 +51,9 @@ bench-peers:
 	micromamba create --yes --prefix "$(PEERS)" --channel conda-forge taskflow folly openjdk=25
 
 # The example HTTP service, on loopback, until Ctrl-C.
-PORT ?= 8080
 ADMIN_PORT ?= 9464
 .PHONY: service
+service: PORT ?= 8080
 service: configure
 	$(BUILD) --target weir-service
 	@exec $(BIN)/weir-service examples/service/pools.toml $(PORT) $(ADMIN_PORT)
@@ -108,7 +108,13 @@ races: configure
 	$(BUILD) --target weir-races
 	@$(BIN)/weir-races
 
-# Runs each libFuzzer target, fuzz/NAME.cpp, on the parser in src/*/NAME.cpp.
+# The lab, on loopback, until Ctrl-C. PORT=n chooses its port.
+.PHONY: lab
+lab: configure
+	$(BUILD) --target weir-lab
+	@exec $(BIN)/weir-lab $(PORT)
+
+# Runs each libFuzzer target, fuzz/NAME.cpp, on the parser in NAME.cpp under src or tools.
 FUZZ ?= $(basename $(notdir $(wildcard fuzz/*.cpp)))
 FUZZ_SECONDS ?= 30
 .PHONY: fuzz
@@ -117,7 +123,7 @@ fuzz:
 	set -e; for name in $(FUZZ); do \
 	    mkdir -p build/fuzz/$$name.corpus; \
 	    clang++-19 -std=c++20 -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
-	        -DWEIR_SIMULATED -Iinclude -Isrc fuzz/$$name.cpp src/*/$$name.cpp -o build/fuzz/$$name; \
+	        -DWEIR_SIMULATED -Iinclude -Isrc fuzz/$$name.cpp $$(find src tools -name $$name.cpp) -o build/fuzz/$$name; \
 	    build/fuzz/$$name -max_total_time=$(FUZZ_SECONDS) -artifact_prefix=build/fuzz/ build/fuzz/$$name.corpus; \
 	done
 

@@ -7,6 +7,7 @@ include("${PROJECT_SOURCE_DIR}/cmake/embed.cmake")
 
 add_executable(weir-lab
     answers.cpp
+    child_process.cpp
     clicks.cpp
     coach.cpp
     lab_request.cpp

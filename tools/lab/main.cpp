@@ -11,7 +11,9 @@
 
 #include "answers.hpp"
 #include "assets.hpp"
+#include "child_process.hpp"
 #include "http/server.hpp"
+#include "lessons.hpp"
 #include "search_thread.hpp"
 
 namespace weir::lab {
@@ -21,14 +23,20 @@ constexpr std::uint16_t usual_port = 8070;
 
 using answerer = std::string (*)(const request&);
 
-http::response respond(answerer answer, const std::string& body) {
+http::response simulate(answerer answer, const std::string& body) {
     try {
-        return {.content_type = "application/json", .body = answer(parse_request(body))};
+        return {.body = answer(parse_request(body))};
     } catch (const std::invalid_argument& refusal) {
         return {.status = 400, .body = refusal.what()};
     } catch (const std::exception& error) {
         return {.status = 500, .body = std::string("The lab has failed: ") + error.what()};
     }
+}
+
+http::response respond(answerer answer, const std::string& body) {
+    http::response result = in_child_process([&] { return simulate(answer, body); });
+    if (result.status == 200) result.content_type = "application/json";
+    return result;
 }
 
 http::response get(std::string_view path) {
@@ -59,6 +67,7 @@ std::optional<std::uint16_t> port_in(std::string_view text) {
 
 /// The lab holds nothing worth saving, so any signal may simply end it.
 [[noreturn]] void serve(std::uint16_t port) {
+    static_cast<void>(lessons());  // made now, since a child must not be forked in the middle of that
     search_thread searches;
     const http::server server({.port = port}, [&](const http::request& incoming, http::responder reply) {
         route(searches, incoming, std::move(reply));

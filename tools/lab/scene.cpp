@@ -94,10 +94,14 @@ void play_scene(const setup& cast, ledger& book) {
     actors.reserve(cast.submitters + 1);
     for (std::size_t submitter = 0; submitter < cast.submitters; ++submitter) {
         book.in_hand[submitter] = submitter;
-        actors.emplace_back("S" + std::to_string(submitter + 1),
-                            [&, submitter] { submit_share(pool, cast, book, submitter); });
+        sim::thread actor("S" + std::to_string(submitter + 1),
+                          [&, submitter] { submit_share(pool, cast, book, submitter); });
+        actors.push_back(std::move(actor));
     }
-    if (cast.closer != closer::none) actors.emplace_back("X", [&] { shut_down(pool, cast.closer, book); });
+    if (cast.closer != closer::none) {
+        sim::thread actor("X", [&] { shut_down(pool, cast.closer, book); });
+        actors.push_back(std::move(actor));
+    }
 
     sim::settle();
     for (sim::thread& actor : actors) actor.join();

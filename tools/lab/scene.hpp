@@ -15,7 +15,7 @@ namespace weir::lab {
 /// Those from `done` on are final.
 enum class stage : std::uint8_t { unsubmitted, submitting, accepted, running, done, rejected, dropped, handed_back };
 
-/// What the scene has seen of its tasks. It holds no pointer, so it keeps no abandoned run alive.
+/// What the scene has seen of its tasks.
 struct ledger {
     std::array<stage, most_tasks> stages = {};
     std::array<std::size_t, most_submitters> in_hand = {};  ///< the task that each submitter is at

@@ -29,12 +29,12 @@ function ask(lessons, current, onGuess) {
     setText("question", current.question);
     byId("guess").hidden = !current.question;
     const choices = current.guesses.map((text, index) => {
-        const onchange = () => {
+        const radio = make("input", { type: "radio", name: "guess", checked: guesses.get(current.id) === index });
+        radio.onchange = () => {
             guesses.set(current.id, index);
             onGuess();
         };
-        const checked = guesses.get(current.id) === index;
-        return make("label", {}, make("input", { type: "radio", name: "guess", checked, onchange }), ` ${text}`);
+        return make("label", {}, radio, ` ${text}`);
     });
     byId("guesses").replaceChildren(...choices);
 }

@@ -1,0 +1,78 @@
+// A weir-lab process of the test's own, on a free port. The variable LAB names the program.
+import assert from "node:assert/strict";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { readFileSync } from "node:fs";
+import { edited } from "../../tools/lab/web/api.js";
+
+/** @import { Run, Step } from "../../tools/lab/web/api.js" */
+
+export const program = process.env.LAB ?? "build/release/bin/weir-lab";
+
+export async function startLab(path = program) {
+    const child = spawn(path, ["0"], { stdio: ["ignore", "pipe", "inherit"] });
+    process.on("exit", () => child.kill());
+    const [origin] = /http:\/\/127\.0\.0\.1:\d+/.exec(String((await once(child.stdout, "data"))[0])) ?? assert.fail();
+
+    /** @type {(path: string, body: string) => Promise<Response>} */
+    const post = (path, body) => fetch(`${origin}/api/${path}`, { method: "POST", body });
+
+    /** @type {(path: string, body: string) => Promise<any>} */
+    const ask = async (path, body) => {
+        const answer = await post(path, body);
+        return answer.ok ? answer.json() : assert.fail(`${body}: ${await answer.text()}`);
+    };
+
+    /** @type {(link: string) => Promise<Run>} */
+    const open = (link) => ask("run", link);
+
+    /** @type {(run: Run, move: Step) => Promise<Run>} */
+    const take = (run, move) => open(edited(run.link, { do: move.action, actor: move.thread }));
+
+    return {
+        origin,
+        post,
+        ask,
+        open,
+        take,
+        /** @param {string} link */
+        async followHints(link) {
+            let run = await open(link);
+            while (run.hint) run = await take(run, run.hint.move);
+            return run;
+        },
+        residentBytes: () => 1024 * Number(/VmRSS:\s*(\d+)/.exec(readFileSync(`/proc/${child.pid}/status`, "utf8"))?.[1]),
+        async stop() {
+            if (child.kill()) await once(child, "exit");
+        },
+    };
+}
+
+/** @param {Run} run */
+export const movesIn = (run) => run.actors.flatMap((actor) => actor.move ?? []);
+
+/**
+ * Picks from lists, the same way for the same seed.
+ * @param {number} seed
+ * @returns {<T>(list: T[]) => T}
+ */
+export function dice(seed) {
+    return (list) => {
+        seed = (seed * 48271) % 2147483647;
+        return list[Math.floor(seed / 7) % list.length];
+    };
+}
+
+/** @param {ReturnType<typeof dice>} pick */
+export function randomPool(pick) {
+    const max = pick([1, 2, 3, 4]);
+    return edited("lesson=free", {
+        core: Math.min(max, pick([0, 1, 2, 4])),
+        max,
+        queue: pick(["0", "1", "2", "unbounded"]),
+        policy: pick(["reject", "caller_runs", "discard", "discard_oldest", "block"]),
+        tasks: pick([3, 4, 6]),
+        submitters: pick([1, 2, 3]),
+        closer: pick(["none", "shutdown", "shutdown_now"]),
+    });
+}

@@ -1,0 +1,189 @@
+// The page in headless Chromium. With SCREENSHOT=docs/lab.png it also rewrites the README's picture.
+import assert from "node:assert/strict";
+import { after, test } from "node:test";
+import { launchBrowser } from "../support/browser.js";
+import { startLab } from "./lab.js";
+
+const lab = await startLab();
+const browser = await launchBrowser();
+after(() => Promise.all([browser.close(), lab.stop()]));
+
+const wide = { width: 1280, height: 800 };
+const page = await browser.newPage({ viewport: wide, permissions: ["clipboard-read", "clipboard-write"] });
+page.setDefaultTimeout(90_000);
+/** @type {string[]} */
+const requested = [];
+/** @type {string[]} */
+const errors = [];
+page.on("request", (request) => requested.push(request.url()));
+page.on("pageerror", (error) => errors.push(error.message));
+page.on("console", (message) => message.type() === "error" && !/status of 400/.test(message.text()) && errors.push(message.text()));
+
+const answered = () => page.locator("main[aria-busy=false]").waitFor();
+
+/** @param {string} link */
+async function open(link) {
+    await page.goto("about:blank");
+    await page.goto(`${lab.origin}/#${link}`);
+    await answered();
+}
+
+/** @param {...string} keys */
+async function press(...keys) {
+    for (const key of keys) await page.keyboard.press(key);
+    await answered();
+}
+
+/** @param {string} name the start of a button's name */
+async function click(name) {
+    await page.getByRole("button", { name }).first().click();
+    await answered();
+}
+
+/** @param {string} selector */
+const texts = (selector) => page.locator(selector).allTextContents();
+
+/** @param {string} selector */
+const text = async (selector) => (await texts(selector)).join("\n");
+
+/**
+ * Clicks that actor's button until its next step matches.
+ * @param {string} actor
+ * @param {RegExp} next
+ */
+async function stepUntil(actor, next) {
+    while (!next.test(await text(`#move-${actor}`))) {
+        assert.equal(await page.locator(`#move-${actor}`).getAttribute("aria-disabled"), "false", `${actor} missed ${next}`);
+        await page.locator(`#move-${actor}`).click();
+        await answered();
+    }
+}
+
+async function raceTheLeavingWorker() {
+    await stepUntil("W1", /let keep-alive run out/);
+    assert.match(await text("#actors .worker .status"), /waits for a task, until keep-alive runs out/);
+    await stepUntil("W1", /lower the count/);
+    await stepUntil("S1", /No steps left/);
+    assert.deepEqual([await texts("#queue li"), await text("#count-bits")], [["A "], `${"0".repeat(28)}1`]);
+    await click("W1: lower the count");
+}
+
+test("clicks strand a task without the last look, and the same race ends well with it", async () => {
+    await open("");
+    await page.getByRole("link", { name: "The last worker" }).click();
+    await page.getByLabel("It stays in the queue for ever").check();
+    await page.getByRole("switch", { name: "Last look" }).uncheck();
+    await answered();
+    await raceTheLeavingWorker();
+    assert.deepEqual(await texts("#outcome h2, #tasks li"), ["A task is stranded", "A stranded"]);
+    await page.locator("#source [aria-current=true]", { hasText: '"lower the count"' }).waitFor();
+    if (process.env.SCREENSHOT) await page.screenshot({ path: process.env.SCREENSHOT, fullPage: true });
+
+    await page.getByRole("link", { name: "Try again with the safeguards on" }).click();
+    await page.locator("#advice").waitFor();
+    await raceTheLeavingWorker();
+    await click("W1: last look");
+    assert.match(await text("#latest"), /sees A queued/);
+    await stepUntil("W1", /let keep-alive run out/);
+    assert.deepEqual(await texts("#outcome h2, #tasks li"), ["It ended well", "A ran on W1"]);
+    assert.match(await text("#outcome"), /You guessed “It stays in the queue for ever”\. The answer is “W1 notices it/);
+});
+
+test("the address reproduces a run", async () => {
+    await open("lesson=shutdown");
+    await press(..."1222");
+    assert.match(await text("#problem-text"), /^X cannot take a step: it has finished/);
+    const before = await texts("#actors, #pool, #log");
+    await click("Copy link");
+    assert.equal(await page.evaluate(() => navigator.clipboard.readText()), page.url());
+    await page.reload();
+    await answered();
+    assert.deepEqual(await texts("#actors, #pool, #log"), before);
+    assert.deepEqual(await texts("#state, #state-bits"), ["001", "shutdown"]);
+});
+
+test("it works from the keyboard, and the focus stays on a thread's button", async () => {
+    await open("lesson=core-zero");
+    while (!(await page.locator("#move-S1:focus").count())) await page.keyboard.press("Tab");
+    await press("Enter", "Space", "n", "1");
+    assert.equal(await page.locator("#move-S1:focus").count(), 1);
+    assert.equal((await texts("#log li")).length, 4);
+    await press("u");
+    assert.equal((await texts("#log li")).length, 3);
+
+    await page.locator("#log [aria-current=true]").focus();
+    await press("ArrowUp");
+    await page.locator("#source [aria-current=true]", { hasText: '"offer to the queue"' }).waitFor();
+    assert.match(await text("#source-place"), /src\/pool\/\w+\.cpp:\d+$/);
+
+    await press("a");
+    assert.match(await text("#log"), /load ->/);
+    await press("r");
+    assert.deepEqual(await texts("#log li"), []);
+});
+
+test("Find the bug loads a run to step through", async () => {
+    await open("lesson=termination&shared_control_word=off");
+    await click("Find the bug");
+    await page.getByText("A failing run is loaded").waitFor();
+    while (await page.locator("#next").isVisible()) await press("n");
+    assert.match(await text("#outcome"), /A worker ran a task in a pool that had already terminated/);
+});
+
+test("Run 50,000 at random counts stranded tasks, and the lab answers clicks meanwhile", async () => {
+    await open("lesson=shutdown&second_look=off");
+    await click("Run 50,000 at random");
+    await press("n");
+    assert.equal((await texts("#log li")).length, 1);
+    await page.getByText(/^[1-9][\d,]* of 50,000 runs stranded a task\.$/).waitFor();
+    await click("Step through one");
+    assert.match(await text("#hint"), /A failing run is loaded/);
+});
+
+test("free play takes a pool of one's own, and names a size past the limit", async () => {
+    await open("lesson=free");
+    await page.locator("[name=queue]").selectOption("hand-off");
+    await page.locator("[name=tasks]").fill("5");
+    await press("Tab");
+    assert.deepEqual([await text("#sizes"), (await texts("#tasks li")).length], ["core 1 · max 2 · hand-off", 5]);
+    await page.locator("[name=max]").fill("9");
+    await press("Enter");
+    assert.equal(await text("#problem-text"), 'max is "9"; it must be a whole number from 1 to 4.');
+    await page.locator("[name=max]").fill("3");
+    await press("Enter");
+    assert.deepEqual([await text("#sizes"), await page.locator("#problem").isVisible()], ["core 1 · max 3 · hand-off", false]);
+});
+
+test("a damaged link gets a message, as text, and a fresh run of its lesson", async () => {
+    const cut = (await lab.followHints("lesson=shutdown")).link.slice(0, -3);
+    await open(cut);
+    assert.match(await text("#problem-text"), /^This link cannot be opened: the schedule is damaged/);
+    assert.deepEqual([await text("#title"), new URL(page.url()).hash], ["Submit against shutdown", `#${cut}`]);
+    await press("n");
+    assert.equal(await page.locator("#problem").isVisible(), false);
+
+    await open("lesson=a&amp;b");
+    assert.match(await text("#problem-text"), /"amp;b" has no value/);
+});
+
+test("nothing overflows a narrow window", async () => {
+    await page.setViewportSize({ width: 340, height: 700 });
+    for (const link of ["lesson=free&tasks=6", (await lab.followHints("lesson=branches")).link]) {
+        await open(link);
+        await page.locator("#source [aria-current=true]").waitFor();
+        assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 340);
+    }
+    await page.setViewportSize(wide);
+});
+
+test("the page raised no error, and loaded nothing from elsewhere", () => {
+    assert.deepEqual(errors, []);
+    assert.deepEqual(requested.filter((url) => !url.startsWith(`${lab.origin}/`)), []);
+});
+
+test("a server that has stopped gets a message", async () => {
+    await open("");
+    await lab.stop();
+    await press("n");
+    assert.match(await text("#problem-text"), /Is weir-lab still running/);
+});
