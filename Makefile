@@ -102,6 +102,11 @@ node_modules: package-lock.json
 clean:
 	rm -rf build
 
+# The core and its tests with clang, as C++23, on the portable sys, under qemu and under Wine: see docs/platforms.md.
+.PHONY: platforms
+platforms:
+	JOBS=$(JOBS) .ci/platforms $(PLATFORMS)
+
 # The pool's classic races in the simulator, as shipped and with each safeguard off.
 .PHONY: races
 races: configure

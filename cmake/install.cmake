@@ -52,5 +52,7 @@ install(FILES cmake/weir-config.cmake "${PROJECT_BINARY_DIR}/package/weir-config
 
 # The paths are relative to the .pc file, so that `cmake --install --prefix` and moving the tree both work.
 file(RELATIVE_PATH pc_to_headers "${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig" "${CMAKE_INSTALL_FULL_INCLUDEDIR}")
+list(TRANSFORM WEIR_SYSTEM_LIBRARIES PREPEND " -l" OUTPUT_VARIABLE pc_system_libraries)
+list(JOIN pc_system_libraries "" pc_system_libraries)
 configure_file(cmake/weir.pc.in package/weir.pc @ONLY)
 install(FILES "${PROJECT_BINARY_DIR}/package/weir.pc" DESTINATION "${CMAKE_INSTALL_LIBDIR}/pkgconfig")

@@ -4,6 +4,11 @@ include(GoogleTest)
 # Everything that the tests run. CI builds only this under the sanitizers.
 add_custom_target(test_programs)
 
+if(WIN32)
+    add_library(windows_test_support STATIC tests/support/windows/process.cpp)
+    target_include_directories(windows_test_support PRIVATE tests)
+endif()
+
 # weir_add_test(<name> SOURCES <file>... [LIBRARIES <library>...] [TIMEOUT <seconds>] [OPTIMIZED])
 #
 # Builds the GoogleTest program <name>_test, and registers each of its tests as <name>.<Suite>.<Test>.
@@ -22,6 +27,12 @@ function(weir_add_test name)
     add_dependencies(test_programs ${name}_test)
     target_include_directories(${name}_test PRIVATE "${PROJECT_SOURCE_DIR}/tests" "${PROJECT_SOURCE_DIR}/src")
     target_link_libraries(${name}_test PRIVATE ${arg_LIBRARIES} GTest::gtest_main)
+    if(WEIR_SYS STREQUAL "portable")
+        target_compile_definitions(${name}_test PRIVATE WEIR_TEST_PORTABLE)
+    endif()
+    if(WIN32)
+        target_link_libraries(${name}_test PRIVATE windows_test_support)
+    endif()
     if(NOT arg_OPTIMIZED)
         target_compile_options(${name}_test PRIVATE -O0)
     endif()

@@ -33,7 +33,8 @@ void check_attributes(const thread_attributes& attributes) {
         refuse_option("thread_attributes.stack_size", to_string(attributes.stack_size), "must be 0 on this system");
     }
     if (!attributes.blocked_signals.empty() && system.highest_signal == 0) {
-        refuse_option("thread_attributes.blocked_signals", "set", "must be empty on this system");
+        refuse_option("a signal in thread_attributes.blocked_signals", to_string(attributes.blocked_signals.front()),
+                      "must be left out on this system");
     }
     if (attributes.stack_size != 0 && attributes.stack_size < system.smallest_stack) {
         refuse_option("thread_attributes.stack_size", to_string(attributes.stack_size),

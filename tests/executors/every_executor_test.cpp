@@ -14,10 +14,13 @@
 #include "support/journal.hpp"
 #include "support/process.hpp"
 #include "support/thrown.hpp"
+#include "sys/platform.hpp"
 
+#ifndef _WIN32
 #include <pthread.h>
 #include <sys/wait.h>
 #include <unistd.h>
+#endif
 
 #include <array>
 #include <atomic>
@@ -342,7 +345,7 @@ TEST_P(PooledExecutor, IdleWorkersSleepBesideALongTask) {
     const gate all_started;
     for (std::size_t i = 0; i < GetParam().width; ++i) {
         on.execute([&] {
-            parallel_invoke([&] { workers.add(gettid()); }, [] {});
+            parallel_invoke([&] { workers.add(detail::sys::thread_id()); }, [] {});
             all_started.wait();
         });
     }
@@ -351,11 +354,7 @@ TEST_P(PooledExecutor, IdleWorkersSleepBesideALongTask) {
     tested.settle();
     hold.occupy(on);
     for (const std::int64_t worker : workers.entries()) {
-        EXPECT_TRUE(eventually([&] {
-            const std::size_t before = context_switches(worker);
-            std::this_thread::sleep_for(a_moment);
-            return is_asleep(worker) && context_switches(worker) == before;
-        }));
+        EXPECT_TRUE(eventually([&] { return stays_asleep(worker); }));
     }
 }
 
@@ -395,6 +394,7 @@ TEST_P(PooledLifetime, TaskMayCallExitWhileItsExecutorIsStatic) {
     EXPECT_EXIT(child(), testing::ExitedWithCode(7), "");
 }
 
+#ifndef _WIN32
 TEST_P(PooledLifetime, ForkedChildGetsAClearErrorAndEnds) {
     rig tested = make();
     const gate hold;
@@ -409,6 +409,7 @@ TEST_P(PooledLifetime, ForkedChildGetsAClearErrorAndEnds) {
     EXPECT_EQ(waitpid(child, &status, 0), child);
     EXPECT_EQ(status, 0);
 }
+#endif
 
 }  // namespace
 }  // namespace weir::test

@@ -6,9 +6,12 @@
 #include "support/journal.hpp"
 #include "support/process.hpp"
 #include "support/thrown.hpp"
+#include "sys/platform.hpp"
 
+#ifndef _WIN32
 #include <pthread.h>
 #include <unistd.h>
+#endif
 
 #include <atomic>
 #include <functional>
@@ -237,7 +240,7 @@ TEST(ForkJoinPool, WaitingCallerSleepsRatherThanRunAnUnrelatedForkOrTask) {
     std::atomic<std::int64_t> caller = 0;
     std::atomic<int> unrelated_runs = 0;
     const gate hold;
-    pool.execute([&, wait = hold.blocker()] { with_a_thief(wait, [&] { caller = gettid(); }); });
+    pool.execute([&, wait = hold.blocker()] { with_a_thief(wait, [&] { caller = detail::sys::thread_id(); }); });
     ASSERT_TRUE(hold.await_arrivals(1));
     pool.execute([&, wait = hold.blocker()] { parallel_invoke(wait, [&] { ++unrelated_runs; }); });
     ASSERT_TRUE(hold.await_arrivals(2));

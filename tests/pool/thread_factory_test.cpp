@@ -8,6 +8,7 @@
 #include "support/pool_views.hpp"
 #include "support/sample_tasks.hpp"
 #include "support/thrown.hpp"
+#include "sys/platform.hpp"
 
 #include <weir/thread_pool.hpp>
 
@@ -25,18 +26,19 @@ namespace {
 using namespace std::chrono_literals;
 
 TEST(ThreadFactory, IsToldWhichWorkerItMakesAndMayUseAStandardThread) {
+    const std::size_t stack = detail::sys::limits().smallest_stack == 0 ? 0 : 1U << 20;
     const journal<thread_info> asked;
     const auto factory = [&](const thread_info& info, task body) {
         asked.add(info);
         return std::thread(std::move(body));
     };
     thread_pool pool(
-        {.name = "p", .core_threads = 2, .thread_attributes = {.stack_size = 1 << 20}, .thread_factory = factory});
+        {.name = "p", .core_threads = 2, .thread_attributes = {.stack_size = stack}, .thread_factory = factory});
     pool.prestart_core_thread();
     EXPECT_EQ(pool.submit(worker_name).get(), "p-2");
     const thread_info second = asked.entries().at(1);
     EXPECT_TRUE(second.name == "p-2" && second.pool_name == "p" && second.index == 2);
-    EXPECT_EQ(second.attributes.stack_size, 1U << 20);
+    EXPECT_EQ(second.attributes.stack_size, stack);
 }
 
 TEST(ThreadFactory, MayWrapTheBody) {

@@ -39,7 +39,12 @@ void* try_allocate(std::size_t size, std::align_val_t wanted = {}) noexcept {
     if (should_fail()) return nullptr;
     const std::size_t alignment = std::max(static_cast<std::size_t>(wanted), sizeof(allocation_header));
     allocation_header header = {nullptr, size};
+#ifdef _WIN32
+    header.start = _aligned_malloc(alignment + size, alignment);
+    if (header.start == nullptr) return nullptr;
+#else
     if (posix_memalign(&header.start, alignment, alignment + size) != 0) return nullptr;
+#endif
     char* memory = static_cast<char*>(header.start) + alignment;
     std::memcpy(memory - sizeof header, &header, sizeof header);
     allocations_made.fetch_add(1, unordered);
@@ -58,7 +63,11 @@ void* allocate_or_throw(std::size_t size, std::align_val_t alignment = {}) {
     allocation_header header = {};
     std::memcpy(&header, static_cast<char*>(memory) - sizeof header, sizeof header);
     bytes_in_use.fetch_sub(header.size, unordered);
+#ifdef _WIN32
+    _aligned_free(header.start);
+#else
     std::free(header.start);
+#endif
 }
 
 }  // namespace

@@ -1,11 +1,14 @@
-// What Linux says about this process and its threads.
+// What the system says about this process and its threads.
 #pragma once
+
+#include "support/eventually.hpp"
 
 #include <cstddef>
 #include <cstdint>
 #include <fstream>
 #include <stdexcept>
 #include <string>
+#include <thread>
 
 namespace weir::test {
 
@@ -17,6 +20,20 @@ inline constexpr bool sanitized = __has_feature(address_sanitizer) || __has_feat
 #else
 inline constexpr bool sanitized = false;
 #endif
+
+#ifdef _WIN32
+
+// In windows/process.cpp, which keeps the macros of <windows.h> out of the tests.
+std::size_t thread_count();
+
+/// Whether that thread, by the number that `GetCurrentThreadId` gives, uses no CPU time for a while.
+bool is_asleep(std::int64_t os_id);
+
+inline bool stays_asleep(std::int64_t os_id) {
+    return is_asleep(os_id);
+}
+
+#else
 
 /// The text after `field` and its colon, in a status file under /proc.
 inline std::string status_field(const std::string& path, const std::string& field) {
@@ -53,5 +70,14 @@ inline std::size_t context_switches(std::int64_t os_id) {
     return std::stoul(thread_field(os_id, "voluntary_ctxt_switches")) +
            std::stoul(thread_field(os_id, "nonvoluntary_ctxt_switches"));
 }
+
+/// Whether that thread is blocked, and is not woken during the next moment.
+inline bool stays_asleep(std::int64_t os_id) {
+    const std::size_t before = context_switches(os_id);
+    std::this_thread::sleep_for(a_moment);
+    return is_asleep(os_id) && context_switches(os_id) == before;
+}
+
+#endif
 
 }  // namespace weir::test

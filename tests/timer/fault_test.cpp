@@ -144,6 +144,7 @@ TEST_F(SchedulerFault, ACallableWhoseCopyThrowsLeavesNoTimer) {
     EXPECT_EQ(timers.pending(), 0U);
 }
 
+#ifndef WEIR_TEST_PORTABLE  // which has no stack sizes
 TEST_F(SchedulerFault, IfTheTimerThreadCannotStartTheTimerIsRejected) {
     const scheduler threadless(
         inline_executor{}, {.thread_attributes = {.stack_size = std::size_t{1} << 60U}, .on_error = errors.handler()});
@@ -156,6 +157,7 @@ TEST_F(SchedulerFault, IfTheTimerThreadCannotStartTheTimerIsRejected) {
     EXPECT_EQ(threadless.pending(), 0U);
     EXPECT_EQ(errors.count(error_kind::thread_start_failed), 2U);
 }
+#endif
 
 TEST_F(SchedulerFault, IfNoWorkerCanStartTheTimerFailsAndTheNextOneRuns) {
     const flaky_factory threads;

@@ -1,9 +1,12 @@
 // The timer thread, and schedulers in a process that exits or forks.
 #include "support/process.hpp"
+#include "sys/platform.hpp"
 #include "timer/fixture.hpp"
 
+#ifndef _WIN32
 #include <sys/wait.h>
 #include <unistd.h>
+#endif
 
 #include <atomic>
 #include <csignal>
@@ -18,14 +21,16 @@ namespace {
 
 /// Over the inline executor, a task runs on the timer thread.
 std::int64_t timer_thread_of(const scheduler& timers) {
-    return timers.schedule_after(0s, int_job(gettid)).get();
+    return timers.schedule_after(0s, std::function(detail::sys::thread_id)).get();
 }
 
 /// ThreadSanitizer starts a thread of its own with the first one.
 std::size_t settled_thread_count() {
+#ifndef _WIN32
     std::int64_t id = 0;
     std::thread([&] { id = gettid(); }).join();
     EXPECT_TRUE(eventually([&] { return access(("/proc/self/task/" + std::to_string(id)).c_str(), F_OK) != 0; }));
+#endif
     return thread_count();
 }
 
@@ -35,7 +40,9 @@ TEST(TimerThread, StartsOnFirstUseAndIsJoinedByTheDestructor) {
     {
         const scheduler timers(inline_executor{}, {.name = "heartbeats-of-the-service"});
         EXPECT_LE(thread_count(), before);
+#if defined(__linux__) && !defined(WEIR_TEST_PORTABLE)
         EXPECT_EQ(thread_field(timer_thread_of(timers), "Name"), "heartbeat-timer");
+#endif
         timers.schedule_after(0s, job([&] { const thread_local std::shared_ptr<void> token = probe.token(); })).get();
         EXPECT_EQ(probe.alive(), 1);
     }
@@ -62,6 +69,7 @@ TEST(TimerThread, AnEarlierTimerWakesIt) {
     EXPECT_EQ(timers.schedule_after(1ms, seven).get_for(patience), 7);
 }
 
+#ifndef _WIN32  // Wine does not count context switches
 TEST(TimerThread, SleepsThroughIdleTimeAndThroughTimeoutsThatAreCancelled) {
     const scheduler timers(inline_executor{});
     const std::int64_t id = timer_thread_of(timers);
@@ -75,7 +83,9 @@ TEST(TimerThread, SleepsThroughIdleTimeAndThroughTimeoutsThatAreCancelled) {
     std::this_thread::sleep_for(10 * a_moment);
     EXPECT_EQ(context_switches(id), before);
 }
+#endif
 
+#if defined(__linux__) && !defined(WEIR_TEST_PORTABLE)
 TEST(TimerThread, HasTheSignalMaskOfItsMakerAndItsOptionsWhoeverStartsIt) {
     const scheduler timers(inline_executor{}, {.thread_attributes = {.blocked_signals = {SIGTERM}}});
     std::thread([&] {
@@ -89,6 +99,7 @@ TEST(TimerThread, HasTheSignalMaskOfItsMakerAndItsOptionsWhoeverStartsIt) {
     }).join();
     EXPECT_THROW(scheduler(inline_executor{}, {.thread_attributes = {.blocked_signals = {-1}}}), std::invalid_argument);
 }
+#endif
 
 TEST(TimerThread, TimersFromManyThreadsEachMeetOneFate) {
     std::atomic<int> ran = 0;
@@ -174,6 +185,7 @@ TEST_F(SchedulerDeathTest, ATaskMayCallExitWhileAStaticSchedulerExists) {
     EXPECT_EXIT(program(), testing::ExitedWithCode(3), "");
 }
 
+#ifndef _WIN32
 TEST(SchedulerLifetime, AForkedChildGetsAClearErrorAndDoesNotHang) {
     auto timers = std::make_unique<scheduler>(scheduled_pool(1));
     gate hold;
@@ -196,6 +208,7 @@ TEST(SchedulerLifetime, AForkedChildGetsAClearErrorAndDoesNotHang) {
     hold.open();
     EXPECT_EQ(timers->schedule_after(0s, seven).get(), 7);
 }
+#endif
 
 }  // namespace
 }  // namespace weir::test

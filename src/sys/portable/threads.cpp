@@ -1,6 +1,6 @@
 // Threads from the standard library, which has no names, stack sizes or scheduling settings for them.
 #include <algorithm>
-#include <climits>
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <system_error>
@@ -8,6 +8,10 @@
 
 #include "sys/platform.hpp"
 #include "sys/standard_thread.hpp"
+
+#ifdef __linux__
+#include <unistd.h>
+#endif
 
 namespace weir::detail::sys {
 namespace {
@@ -41,11 +45,15 @@ void set_nice(int /*nice*/) {
 void set_blocked_signals(const std::vector<int>& /*signals*/) noexcept {}
 
 thread_limits limits() noexcept {
-    return {.longest_name = SIZE_MAX, .smallest_stack = 0, .cpus = INT_MAX, .highest_signal = 0};
+    return {.longest_name = SIZE_MAX, .smallest_stack = 0, .cpus = UINT16_MAX, .highest_signal = 0};
 }
 
 std::int64_t thread_id() noexcept {
+#ifdef __linux__
+    return gettid();
+#else
     return static_cast<std::int64_t>(std::hash<std::thread::id>()(std::this_thread::get_id()) >> 1U);
+#endif
 }
 
 std::size_t cpu_count() {

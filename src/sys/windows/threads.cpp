@@ -2,10 +2,10 @@
 
 #include <process.h>
 
-#include <algorithm>
 #include <bit>
 #include <cerrno>
 #include <climits>
+#include <cstdlib>
 #include <memory>
 #include <system_error>
 
@@ -15,6 +15,7 @@ namespace weir::detail::sys {
 namespace {
 
 constexpr int cpus_per_group = sizeof(DWORD_PTR) * CHAR_BIT;
+constexpr std::size_t allocation_granularity = std::size_t{64} << 10U;
 
 void check_call(bool succeeded, const char* call) {
     if (!succeeded) throw std::system_error(static_cast<int>(GetLastError()), std::system_category(), call);
@@ -23,8 +24,10 @@ void check_call(bool succeeded, const char* call) {
 class windows_thread final : public joinable {
 public:
     windows_thread(void (*entry)(void*), void* argument, std::size_t stack_size) {
+        if (stack_size > UINT_MAX)
+            throw std::system_error(std::make_error_code(std::errc::value_too_large), "stack_size");
         auto start = std::make_unique<start_call>(start_call{entry, argument});
-        const auto stack = static_cast<unsigned>(std::min<std::size_t>(stack_size, UINT_MAX));
+        const auto stack = static_cast<unsigned>(stack_size);
         handle_ = reinterpret_cast<HANDLE>(
             _beginthreadex(nullptr, stack, run, start.get(), STACK_SIZE_PARAM_IS_A_RESERVATION, nullptr));
         if (handle_ == nullptr) throw std::system_error(errno, std::generic_category(), "_beginthreadex");
@@ -87,7 +90,10 @@ void set_nice(int nice) {
 void set_blocked_signals(const std::vector<int>& /*signals*/) noexcept {}
 
 thread_limits limits() noexcept {
-    return {.longest_name = MAX_PATH - 1, .smallest_stack = 1, .cpus = cpus_per_group, .highest_signal = 0};
+    return {.longest_name = MAX_PATH - 1,
+            .smallest_stack = allocation_granularity,
+            .cpus = cpus_per_group,
+            .highest_signal = 0};
 }
 
 std::int64_t thread_id() noexcept {

@@ -6,6 +6,7 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <new>
 #include <stop_token>
 #include <type_traits>
 
@@ -114,13 +115,30 @@ bool spin_until(const Predicate& done, spin_plan plan, spin_history& history) {
                 history);
 }
 
+#ifdef __MINGW32__
+/// Room in every thread's native storage, which starts as zeros. See src/sys/process/mingw_storage.cpp.
+std::size_t claim_thread_storage(std::size_t size) noexcept;
+void* thread_storage(std::size_t claim) noexcept;
+#endif
+
 /// The calling thread's own T. Call it for a given T from one source file only, so that a shared library and its
 /// users see the same object.
 template <class T>
 T& per_thread() noexcept {
     static_assert(std::is_trivially_destructible_v<T>, "it must stay usable while the thread's other locals die");
+#ifdef __MINGW32__
+    struct slot {
+        T value{};
+        bool made = true;
+    };
+    static_assert(alignof(slot) <= alignof(void*));
+    static const std::size_t claim = claim_thread_storage(sizeof(slot));
+    auto* own = static_cast<slot*>(thread_storage(claim));
+    return (own->made ? own : ::new (own) slot)->value;
+#else
     static constinit thread_local T value{};
     return value;
+#endif
 }
 
 /// The process's one T, under the same rule. The simulator makes a fresh one for each run.
