@@ -19,6 +19,9 @@ enum class reject_reason {
     no_thread   ///< it needed another thread, and could not start one
 };
 
+/// The enumerator's name.
+std::string_view to_string(reject_reason reason) noexcept;
+
 /// An executor refused a task.
 ///
 ///     try { pool.execute(work); } catch (const weir::rejected_error& error) { reply(503, error.what()); }
@@ -50,6 +53,9 @@ enum class cancel_reason {
     no_thread,  ///< no thread could be started to run it
     abandoned   ///< the task or promise was destroyed without being run or set
 };
+
+/// The enumerator's name.
+std::string_view to_string(cancel_reason reason) noexcept;
 
 /// A future's task was cancelled. A task that lets this escape is cancelled too, and has not failed.
 class cancelled_error : public std::runtime_error {

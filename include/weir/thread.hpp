@@ -41,8 +41,6 @@ public:
     thread() noexcept = default;
     /// Takes over a standard thread.
     thread(std::thread started);
-    /// For weir's own use.
-    explicit thread(std::unique_ptr<detail::sys::joinable> started) noexcept : handle_(std::move(started)) {}
     /// Leaves the other with no thread.
     thread(thread&&) noexcept = default;
     /// Detaches this thread, and leaves the other with none.
@@ -55,6 +53,9 @@ public:
     void join();
 
 private:
+    friend thread default_thread_factory(const thread_info& info, task body);
+    explicit thread(std::unique_ptr<detail::sys::joinable> started) noexcept : handle_(std::move(started)) {}
+
     std::unique_ptr<detail::sys::joinable> handle_;
 };
 
@@ -65,7 +66,8 @@ using thread_factory = std::function<thread(const thread_info&, task body)>;
 /// Starts a system thread with the stack size in `info`. Throws std::system_error if the system refuses.
 thread default_thread_factory(const thread_info& info, task body);
 
-/// How many CPUs this process can keep busy, given its affinity and its cgroup's quota, rounded up. At least 1.
+/// How many CPUs a pool made here can keep busy, given the calling thread's affinity and the cgroup's quota, rounded
+/// up. At least 1.
 [[nodiscard]] std::size_t available_cpus();
 
 }  // namespace weir

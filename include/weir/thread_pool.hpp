@@ -112,7 +112,7 @@ public:
     /// The counters. It takes no lock.
     [[nodiscard]] pool_stats stats() const;
 
-    /// A handle that is safe to outlive the pool. It then acts as the pool does after shutdown.
+    /// A handle that is safe to outlive the pool. It then rejects every task, whatever `on_overload` was.
     [[nodiscard]] executor get_executor() const;
     /// The same handle.
     operator executor() const& { return get_executor(); }

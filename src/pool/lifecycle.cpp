@@ -3,8 +3,6 @@
 #include <system_error>
 
 #include "pool/pool_core.hpp"
-#include "task/scoped_value.hpp"
-#include "task/thread_context.hpp"
 
 namespace weir::detail {
 
@@ -50,10 +48,7 @@ void pool_core::try_terminate() {
     if (!tidying) return;
 
     const std::shared_ptr<pool_core> self = shared_from_this();  // the hook or a waiter may destroy the thread_pool
-    {
-        const scoped_value own(this_thread().pool_id, id());
-        call_hook(options_.hooks.terminated, "the terminated hook threw", "");
-    }
+    as_own_thread([&] { call_hook(options_.hooks.terminated, "the terminated hook threw", ""); });
     control_.advance_to(run_state::terminated);
     calm_.notify();
 }
@@ -86,6 +81,7 @@ void pool_core::disown() noexcept {
     }
     shutdown();
     if (!detached_.load() && !on_own_thread()) await_termination(sys::never);
+    reject_from_now_on();
 }
 
 bool pool_core::wait_idle(sys::time_point deadline) {

@@ -81,7 +81,11 @@ pool_core::admission pool_core::displace_oldest(task& work) {
     queue_ticket ticket;
     task victim;
     if (!queue_->displace(work, ticket, victim)) return admission::saturated;
-    const admission outcome = look_again(work, ticket, state, bound::one);
+    // A shutdown that came meanwhile must not cost a second task, as long as a worker's last look will find this one.
+    const control seen = control_.load();
+    const bool inherits_place = victim && !seen.stopped() && seen.workers() != 0;
+    if (inherits_place) idle_.ensure_searcher();
+    const admission outcome = inherits_place ? admission::accepted : look_again(work, ticket, state, bound::one);
     if (victim) drop(victim, admission::saturated);
     return outcome;
 }

@@ -62,6 +62,13 @@ void pool_core::reconfigure(const pool_changes& changes) {
     for (std::size_t wanted = std::min(raised_by, queue_->size()); wanted > 0 && prestart_core_thread();) --wanted;
 }
 
+/// For the handles that outlive the thread_pool, since a custom handler may refer to what died with it.
+void pool_core::reject_from_now_on() noexcept {
+    overload policy = overload::reject;  // outlives the lock
+    const sys::lock held(settings_mutex_);
+    std::swap(settings_.on_overload, policy);
+}
+
 void pool_core::set_observer(std::shared_ptr<task_observer> observer) noexcept {
     const sys::lock held(settings_mutex_);
     observer_.swap(observer);
@@ -97,7 +104,11 @@ std::size_t pool_core::concurrency() const noexcept {
 }
 
 bool pool_core::on_own_thread() const noexcept {
-    return this_thread().pool_id == id();
+    const thread_context& thread = this_thread();
+    for (const errand* job = thread.errands; job != nullptr; job = job->outer) {
+        if (job->pool_id == id()) return true;
+    }
+    return thread.pool_id == id() || thread.reporting == errors_.get();
 }
 
 void pool_core::warn_if_max_is_unreachable(const pool_settings& settings) noexcept {

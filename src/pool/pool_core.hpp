@@ -24,6 +24,8 @@
 #include "queue/task_queue.hpp"
 #include "task/caught.hpp"
 #include "task/error_sink.hpp"
+#include "task/scoped_value.hpp"
+#include "task/thread_context.hpp"
 
 namespace weir::detail {
 
@@ -50,7 +52,8 @@ public:
     [[nodiscard]] std::size_t concurrency() const noexcept override;
     [[nodiscard]] bool caller_may_help() const noexcept override { return true; }
 
-    /// Whether termination waits for the calling thread: it is or was a worker, or is in the `terminated` hook.
+    /// Whether termination may be waiting for the calling thread: it is or was a worker, or is in the `terminated`
+    /// hook, the thread factory or `on_error`.
     [[nodiscard]] bool on_own_thread() const noexcept;
     /// Throws std::logic_error in the child of a fork().
     void require_own_process() const {
@@ -90,6 +93,7 @@ private:
     // pool_core.cpp
     [[nodiscard]] pool_limits limits() const noexcept { return {limits_.load()}; }
     [[nodiscard]] std::shared_ptr<task_observer> observer() const noexcept;
+    void reject_from_now_on() noexcept;
     void warn_if_max_is_unreachable(const pool_settings& settings) noexcept;
     [[noreturn]] void throw_inherited() const;
 
@@ -98,6 +102,14 @@ private:
         if (!hook) return;
         if (const auto error = caught([&] { hook(arguments...); }))
             errors_->report(error_kind::hook_failed, event, label, error);
+    }
+
+    /// Returns what `job` threw. Meanwhile the calling thread counts as one of the pool's own.
+    template <class Job>
+    std::exception_ptr as_own_thread(const Job& job) const {
+        const errand own = {id(), this_thread().errands};
+        const scoped_value innermost(this_thread().errands, &own);
+        return caught(job);
     }
 
     // admission.cpp

@@ -20,6 +20,7 @@ struct pool_list {
 struct pool_numbers {
     sys::tally<std::uint64_t> ids = 0;
     sys::tally<std::uint64_t> names = 0;
+    sys::tally<bool> fork_safe = false;  // not a local static, whose guard could stay locked in a child
 };
 
 /// The parent's pools have no threads in a child, and one of those threads may have held the lock.
@@ -28,8 +29,10 @@ void forget_parents_pools() {
 }
 
 std::uint64_t next_pool_id() {
-    [[maybe_unused]] static const bool fork_safe = (sys::on_fork_in_child(forget_parents_pools), true);
-    return sys::per_process<pool_numbers>().ids.fetch_add(1) + 1;
+    pool_numbers& numbers = sys::per_process<pool_numbers>();
+    if (!numbers.fork_safe.load()) sys::on_fork_in_child(forget_parents_pools);
+    numbers.fork_safe.store(true);
+    return numbers.ids.fetch_add(1) + 1;
 }
 
 }  // namespace

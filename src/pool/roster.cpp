@@ -26,10 +26,10 @@ worker_record& roster::enrol(std::size_t index) {
     return record;
 }
 
-void roster::note_started(std::size_t workers) noexcept {
+void roster::note_started(const atomic_control& pool) noexcept {
     const sys::lock held(mutex_);
     // The count includes starts that may yet fail, and the roster includes workers that have retired.
-    largest_.store(std::max(largest_.load(), std::min(++started_, workers)));
+    largest_.store(std::max(largest_.load(), std::min<std::size_t>(++started_, pool.load().workers())));
 }
 
 void roster::vacate(worker_record& record) noexcept {

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "pool/control_word.hpp"
 #include "pool/worker_record.hpp"
 
 namespace weir::detail {
@@ -22,8 +23,8 @@ public:
     ~roster();
 
     worker_record& enrol(std::size_t index);
-    /// After a thread has started, with the pool's worker count.
-    void note_started(std::size_t workers) noexcept;
+    /// After a thread has started.
+    void note_started(const atomic_control& pool) noexcept;
     /// For a thread that did not start.
     void strike_off(worker_record& record) noexcept;
     /// Returns the thread that the caller must join.

@@ -60,7 +60,7 @@ std::size_t pool_core::size_of(bound limit, pool_limits sizes) noexcept {
 /// Starts a thread for a place in the count that the caller holds.
 bool pool_core::launch_worker(task& first) {
     sys::step("start the thread");
-    const std::exception_ptr error = caught([&] {
+    const std::exception_ptr error = as_own_thread([&] {
         const auto recruit = std::make_shared<worker>(shared_from_this(), first);
         try {
             starter_.start(recruit->info(), recruit);

@@ -56,6 +56,24 @@ private:
     bool changed_;
 };
 
+std::fenv_t current_floating_point() noexcept {
+    std::fenv_t environment = {};
+    std::fegetenv(&environment);
+    return environment;
+}
+
+/// A new thread inherits its starter's rounding mode and the like.
+class floating_point_set {
+public:
+    explicit floating_point_set(const std::fenv_t& wanted) noexcept { std::fesetenv(&wanted); }
+    floating_point_set(const floating_point_set&) = delete;
+    floating_point_set& operator=(const floating_point_set&) = delete;
+    ~floating_point_set() { std::fesetenv(&before_); }
+
+private:
+    std::fenv_t before_ = current_floating_point();
+};
+
 }  // namespace
 
 /// Holds the new thread back until its starter knows whether the factory succeeded.
@@ -79,6 +97,7 @@ public:
 
     void call_factory(const std::shared_ptr<launch>& self) {
         const signals_blocked blocked(inherited_, starter_.wanted_.blocked_signals);
+        const floating_point_set like_the_makers(starter_.floating_point_);
         task work = task_access::bare(body(self));
         thread handle = starter_.factory_ ? starter_.factory_(info_, std::move(work))
                                           : default_thread_factory(info_, std::move(work));
@@ -137,7 +156,8 @@ thread_starter::thread_starter(thread_attributes attributes, thread_factory fact
     : attributes_(std::move(attributes)),
       factory_(std::move(factory)),
       errors_(errors),
-      wanted_(own_traits_with(attributes_)) {}
+      wanted_(own_traits_with(attributes_)),
+      floating_point_(current_floating_point()) {}
 
 thread_info thread_starter::next_thread() {
     const std::size_t index = threads_named_.fetch_add(1) + 1;
@@ -167,6 +187,7 @@ void thread_starter::apply_traits(const thread_info& info, const sys::thread_tra
         const auto needs = [&](auto trait) { return own.*trait == inherited.*trait && own.*trait != wanted_.*trait; };
         if (needs(&sys::thread_traits::blocked_signals)) sys::set_blocked_signals(wanted_.blocked_signals);
         if (needs(&sys::thread_traits::affinity)) attempt([&] { sys::set_affinity(wanted_.affinity); });
+        if (needs(&sys::thread_traits::scheduling)) attempt([&] { sys::set_scheduling(wanted_.scheduling); });
         if (needs(&sys::thread_traits::nice)) attempt([&] { sys::set_nice(wanted_.nice); });
         if (own.name == inherited.name) sys::set_thread_name(name_for_system(info));
     });

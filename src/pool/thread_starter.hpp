@@ -3,6 +3,7 @@
 
 #include <weir/thread.hpp>
 
+#include <cfenv>
 #include <cstddef>
 #include <memory>
 #include <string>
@@ -52,6 +53,7 @@ private:
     const thread_factory factory_;
     const error_sink& errors_;
     const sys::thread_traits wanted_;
+    const std::fenv_t floating_point_;
     sys::tally<std::size_t> threads_named_ = 0;
     sys::tally<bool> refusal_reported_ = false;
 };

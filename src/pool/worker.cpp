@@ -26,7 +26,7 @@ worker::worker(std::shared_ptr<pool_core> pool, task& first)
 void worker::started(thread handle) noexcept {
     handle_ = std::move(handle);
     sleeper_.mailbox = std::move(*std::exchange(first_, nullptr));
-    pool_.roster_.note_started(pool_.control_.load().workers());
+    pool_.roster_.note_started(pool_.control_);
 }
 
 void worker::run() {

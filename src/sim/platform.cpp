@@ -52,6 +52,7 @@ void set_thread_name(const std::string& name) noexcept {
 
 void set_affinity(const std::vector<int>& /*cpus*/) {}
 void set_nice(int /*nice*/) {}
+void set_scheduling(scheduling /*wanted*/) {}
 void set_blocked_signals(const std::vector<int>& /*signals*/) noexcept {}
 
 thread_limits limits() noexcept {

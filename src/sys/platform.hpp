@@ -15,12 +15,20 @@ namespace weir::detail::sys {
 /// Calls `entry(argument)` on a new thread. A `stack_size` of 0 is the system's. Throws std::system_error.
 std::unique_ptr<joinable> start_thread(void (*entry)(void*), void* argument, std::size_t stack_size);
 
+/// The system's policy for a thread, such as real-time or batch, and its priority within that.
+struct scheduling {
+    int policy = 0;
+    int priority = 0;
+    bool operator==(const scheduling&) const = default;
+};
+
 /// What a new thread inherits from the one that starts it. A field that the system lacks is empty or 0.
 struct thread_traits {
     std::string name;
     std::vector<int> affinity;
     int nice = 0;
     std::vector<int> blocked_signals;
+    sys::scheduling scheduling;
 };
 
 thread_traits current_thread_traits();
@@ -29,6 +37,7 @@ thread_traits current_thread_traits();
 void set_thread_name(const std::string& name) noexcept;
 void set_affinity(const std::vector<int>& cpus);
 void set_nice(int nice);
+void set_scheduling(scheduling wanted);
 void set_blocked_signals(const std::vector<int>& signals) noexcept;
 
 /// The bounds of what the functions above accept. A `smallest_stack` or `highest_signal` of 0 means none at all.

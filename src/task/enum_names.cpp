@@ -4,6 +4,28 @@
 
 namespace weir {
 
+std::string_view to_string(reject_reason reason) noexcept {
+    switch (reason) {
+        case reject_reason::saturated: return "saturated";
+        case reject_reason::shut_down: return "shut_down";
+        case reject_reason::no_thread: return "no_thread";
+    }
+    return "unknown";
+}
+
+std::string_view to_string(cancel_reason reason) noexcept {
+    switch (reason) {
+        case cancel_reason::requested: return "requested";
+        case cancel_reason::removed: return "removed";
+        case cancel_reason::discarded: return "discarded";
+        case cancel_reason::expired: return "expired";
+        case cancel_reason::shut_down: return "shut_down";
+        case cancel_reason::no_thread: return "no_thread";
+        case cancel_reason::abandoned: return "abandoned";
+    }
+    return "unknown";
+}
+
 std::string_view to_string(error_kind kind) noexcept {
     switch (kind) {
         case error_kind::task_failed: return "task_failed";

@@ -209,6 +209,7 @@ std::stop_source future_state::stop_source() {
 }
 
 void future_state::wait() {
+    run_deferred_listeners();  // one of them may queue the awaited task
     if (thread_host* host = this_thread().host) {
         for (auto awaited = counted<future_state>::share(this); awaited; awaited = awaited->returned_future()) {
             if (awaited->status() == task_status::pending) host->run_awaited(*awaited);

@@ -33,11 +33,18 @@ protected:
     ~thread_host() = default;
 };
 
+/// A job that a thread is doing for a pool, which cannot terminate until the job is done.
+struct errand {
+    std::uint64_t pool_id;
+    const errand* outer;
+};
+
 struct thread_context {
     task_run* run = nullptr;         ///< the innermost task on this thread's stack
     context_node* locals = nullptr;  ///< owns a reference
     thread_host* host = nullptr;
     std::uint64_t pool_id = 0;  ///< of the pool that joins this thread; it stays set while thread-locals are destroyed
+    const errand* errands = nullptr;
     const error_sink* errors = nullptr;     ///< of the executor that this thread is working for
     const error_sink* reporting = nullptr;  ///< whose handler this thread is in
 

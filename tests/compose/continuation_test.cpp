@@ -167,6 +167,22 @@ TEST(Then, LongChainSucceedsIsCancelledAndIsAbandonedWithoutRecursion) {
     EXPECT_EQ(cancellation_of(result), cancel_reason::abandoned);
 }
 
+TEST(Then, WorkerRunsAnAwaitedContinuationInPlaceAtAnyDepthOfAChain) {
+    const thread_pool pool = single_thread_pool();
+    for (int depth = 0; depth < 40; ++depth) {
+        promise<int> source;
+        future<int> chain = source.get_future();
+        for (int link = 0; link < depth; ++link) chain = std::move(chain).then(inline_executor{}, plus_one);
+        chain = std::move(chain).then(inline_executor{}, [&pool](int value) {
+            promise<int> ready;
+            ready.set_value(value);
+            return ready.get_future().then(pool, plus_one).get();
+        });
+        pool.submit(std::function<void()>([&source] { source.set_value(0); })).get();
+        EXPECT_EQ(chain.get(), depth + 1);
+    }
+}
+
 TEST(Then, SkipsTheOverloadPolicyAndNamesThePoolThatRefused) {
     thread_pool pool(
         {.name = "busy", .core_threads = 1, .queue = queue::handoff(), .on_overload = overload::caller_runs});

@@ -63,6 +63,14 @@ TEST(Allocations, NoneToFillAPreallocatedQueue) {
     }
 }
 
+TEST(Allocations, ThoseOfAPreallocationThatFailsAreGivenBack) {
+    thread_pool pool({.queue = queue::preallocated(10)});
+    const std::size_t before = allocated_bytes();
+    const failing_allocation fault(500);
+    EXPECT_THROW(pool.reconfigure({.queue_capacity = 1'000'000}), std::bad_alloc);
+    EXPECT_LT(allocated_bytes() - before, 1100 * kib);
+}
+
 TEST(Allocations, AtMostOneForEachSubmit) {
     const thread_pool pool = single_thread_pool();
     const auto round_trips = [&] {

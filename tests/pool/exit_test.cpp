@@ -1,4 +1,5 @@
 #include "support/eventually.hpp"
+#include "support/flaky_factory.hpp"
 #include "support/sample_tasks.hpp"
 
 #include <weir/thread_pool.hpp>
@@ -43,6 +44,37 @@ TEST_F(Exit, TaskOfAnotherPoolMayCallExit) {
         single_thread_pool().execute(+[] { std::exit(3); });
     };
     EXPECT_EXIT(program(), testing::ExitedWithCode(3), "");
+}
+
+void exit_with_three(const error_report& /*report*/) {
+    std::exit(3);
+}
+
+void use_a_static_pool(const pool_options& options) {
+    static const thread_pool pool(options);
+    pool.submit(nothing).wait();
+}
+
+TEST_F(Exit, OnErrorMayCallExitWhenNoThreadStarts) {
+    const flaky_factory threads;
+    threads.refuse();
+    for (const std::size_t core : {0U, 1U}) {
+        const pool_options options = {
+            .core_threads = core, .thread_factory = threads.factory(), .on_error = exit_with_three};
+        EXPECT_EXIT(use_a_static_pool(options), testing::ExitedWithCode(3), "");
+    }
+}
+
+#ifndef _WIN32  // which refuses such a CPU when the pool is made
+TEST_F(Exit, OnErrorMayCallExitWhenAnAttributeIsRefused) {
+    const pool_options options = {.thread_attributes = {.affinity = {8000}}, .on_error = exit_with_three};
+    EXPECT_EXIT(use_a_static_pool(options), testing::ExitedWithCode(3), "");
+}
+#endif
+
+TEST_F(Exit, ThreadFactoryMayCallExit) {
+    const pool_options options = {.thread_factory = [](const thread_info&, task) -> thread { std::exit(3); }};
+    EXPECT_EXIT(use_a_static_pool(options), testing::ExitedWithCode(3), "");
 }
 
 TEST_F(Exit, DetachedStaticPoolWithAStuckTaskDoesNotHoldTheProcess) {

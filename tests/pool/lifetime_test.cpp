@@ -14,6 +14,7 @@
 
 #include <chrono>
 #include <memory>
+#include <system_error>
 #include <thread>
 #include <vector>
 
@@ -118,6 +119,23 @@ TEST(Lifetime, TerminatedHookMayDestroyThePool) {
         hold.open();
         EXPECT_TRUE(eventually([&] { return view.state() == run_state::terminated; }));
         EXPECT_EQ(pool, nullptr);
+    }
+}
+
+TEST(Lifetime, TerminatedHookOnAnotherPoolsWorkerCannotCloseThatPool) {
+    thread_pool host = single_thread_pool();
+    bool refused = false;
+    const auto close_host = [&] { refused = thrown_by<std::system_error>([&] { host.close(); }).has_value(); };
+    thread_pool guest({.hooks = {.terminated = close_host}});
+    host.submit([&] { guest.shutdown(); }).get();
+    EXPECT_TRUE(refused);
+}
+
+TEST(Lifetime, HandleThatOutlivesItsPoolRejectsUnderEveryPolicy) {
+    const overload ignore = overload::custom([](task, const rejected_error&) {});
+    for (const overload& policy : {overload::caller_runs, overload::discard, overload::discard_oldest, ignore}) {
+        const executor handle = thread_pool({.on_overload = policy}).get_executor();
+        EXPECT_EQ(rejection_of([&] { handle.execute(nothing); }), reject_reason::shut_down);
     }
 }
 

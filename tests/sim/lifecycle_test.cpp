@@ -9,6 +9,36 @@ namespace {
 
 using namespace std::chrono_literals;
 
+TEST(Staffing, LargestThreadsCountsWorkersThatStartTogether) {
+    explore_well(
+        [] {
+            thread_pool pool({.core_threads = 2});
+            sim::thread other("S", [&] { pool.prestart_core_thread(); });
+            pool.prestart_core_thread();
+            other.join();
+            sim::check(pool.stats().largest_threads == 2);
+        },
+        {.preemptions = 1});
+}
+
+TEST(Staffing, DiscardOldestAgainstShutdownDropsOnlyOneTask) {
+    explore_well(
+        [] {
+            sim_gate hold;
+            thread_pool pool({.core_threads = 1, .queue = queue::bounded(1), .on_overload = overload::discard_oldest});
+            pool.execute([&] { hold.wait(); });
+            pool.execute([] {});
+            sim::settle();
+            sim::thread closer("X", [&] { pool.shutdown(); });
+            pool.execute([] {});
+            closer.join();
+            hold.open();
+            pool.close();
+            sim::check(pool.stats().dropped == 1);
+        },
+        {.preemptions = 1});
+}
+
 TEST(Reconfigure, RaisingCoreAgainstATimeoutStrandsNothing) {
     explore_well(
         [] {

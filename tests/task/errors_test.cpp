@@ -47,6 +47,9 @@ std::string names_up_to(Enum last) {
 TEST(Errors, EnumeratorsPrintAsTheirNames) {
     EXPECT_EQ(names_up_to(run_state::terminated), "running shutdown stop tidying terminated");
     EXPECT_EQ(names_up_to(task_status::cancelled), "pending running succeeded failed cancelled");
+    EXPECT_EQ(names_up_to(reject_reason::no_thread), "saturated shut_down no_thread");
+    EXPECT_EQ(names_up_to(cancel_reason::abandoned),
+              "requested removed discarded expired shut_down no_thread abandoned");
     EXPECT_EQ(names_up_to(error_kind::misconfigured),
               "task_failed unread_failure hook_failed task_dropped thread_start_failed misconfigured");
 }

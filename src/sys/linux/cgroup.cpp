@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <fstream>
+#include <locale>
 #include <sstream>
 #include <string_view>
 #include <vector>
@@ -67,15 +68,22 @@ std::string path_below(const std::string& top, const std::string& group) {
     return group.starts_with(top + '/') ? group.substr(top.size()) : "";
 }
 
+/// In some locales a space inside a number only groups its digits.
+std::ifstream open_numbers(const std::string& path) {
+    std::ifstream file(path);
+    file.imbue(std::locale::classic());
+    return file;
+}
+
 /// No quota is "max" in v2 and -1 in v1.
 std::optional<std::size_t> quota_in(const std::string& folder, bool unified) {
     std::int64_t quota = 0;
     std::int64_t period = 0;
     if (unified) {
-        std::ifstream(folder + "/cpu.max") >> quota >> period;
+        open_numbers(folder + "/cpu.max") >> quota >> period;
     } else {
-        std::ifstream(folder + "/cpu.cfs_quota_us") >> quota;
-        std::ifstream(folder + "/cpu.cfs_period_us") >> period;
+        open_numbers(folder + "/cpu.cfs_quota_us") >> quota;
+        open_numbers(folder + "/cpu.cfs_period_us") >> period;
     }
     if (quota <= 0 || period <= 0) return std::nullopt;
     return static_cast<std::size_t>((quota - 1) / period + 1);

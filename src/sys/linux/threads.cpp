@@ -59,6 +59,12 @@ int current_nice() noexcept {
     return getpriority(PRIO_PROCESS, 0);
 }
 
+scheduling current_scheduling() noexcept {
+    sched_param parameters = {};
+    sched_getparam(0, &parameters);
+    return {sched_getscheduler(0), parameters.sched_priority};
+}
+
 std::vector<int> current_blocked_signals() {
     sigset_t mask;
     pthread_sigmask(SIG_BLOCK, nullptr, &mask);
@@ -78,7 +84,7 @@ std::unique_ptr<joinable> start_thread(void (*entry)(void*), void* argument, std
 thread_traits current_thread_traits() {
     std::array<char, name_bytes> name{};
     prctl(PR_GET_NAME, name.data());
-    return {name.data(), current_affinity(), current_nice(), current_blocked_signals()};
+    return {name.data(), current_affinity(), current_nice(), current_blocked_signals(), current_scheduling()};
 }
 
 void set_thread_name(const std::string& name) noexcept {
@@ -87,6 +93,12 @@ void set_thread_name(const std::string& name) noexcept {
 
 void set_nice(int nice) {
     check_call(setpriority(PRIO_PROCESS, 0, nice) == 0 ? 0 : errno, "setpriority");
+}
+
+void set_scheduling(scheduling wanted) {
+    sched_param parameters = {};
+    parameters.sched_priority = wanted.priority;
+    check_call(pthread_setschedparam(pthread_self(), wanted.policy, &parameters), "pthread_setschedparam");
 }
 
 void set_blocked_signals(const std::vector<int>& signals) noexcept {

@@ -42,6 +42,8 @@ void set_nice(int /*nice*/) {
     throw_unsupported("nice");
 }
 
+void set_scheduling(scheduling /*wanted*/) {}
+
 void set_blocked_signals(const std::vector<int>& /*signals*/) noexcept {}
 
 thread_limits limits() noexcept {

@@ -10,11 +10,15 @@ namespace {
 
 struct fork_counter {
     tally<std::uint32_t> forks = 0;
+    atomic<bool> counting = false;
 };
 
+/// Two threads may both set the handler, which is harmless. A local static's guard could stay locked in a child.
 const tally<std::uint32_t>& counted_forks() {
-    [[maybe_unused]] static const bool counting = (on_fork_in_child([] { ++per_process<fork_counter>().forks; }), true);
-    return per_process<fork_counter>().forks;
+    fork_counter& counter = per_process<fork_counter>();
+    if (!counter.counting) on_fork_in_child([] { ++per_process<fork_counter>().forks; });
+    counter.counting = true;
+    return counter.forks;
 }
 
 /// A key, and not a thread_local with a destructor: glibc does not unload a library while a thread has one of those

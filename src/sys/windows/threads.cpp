@@ -87,6 +87,8 @@ void set_nice(int nice) {
     check_call(SetThreadPriority(GetCurrentThread(), nice > 0 ? -steps : steps) != FALSE, "SetThreadPriority");
 }
 
+void set_scheduling(scheduling /*wanted*/) {}
+
 void set_blocked_signals(const std::vector<int>& /*signals*/) noexcept {}
 
 thread_limits limits() noexcept {

@@ -12,6 +12,7 @@
 #include <sys/resource.h>
 
 #include <array>
+#include <cfenv>
 #include <csignal>
 #include <string>
 #include <thread>
@@ -110,6 +111,19 @@ TEST(Attributes, WorkerTakesAfterThePoolsMakerAndNotItsStarter) {
         const system_view worker = system_view::in(pool);
         EXPECT_EQ(worker.cpus, maker.cpus);
         EXPECT_EQ(worker.blocked, (std::vector{SIGUSR1, SIGTERM}));
+    });
+}
+
+TEST(Attributes, WorkerHasTheRoundingModeAndPolicyOfThePoolsMaker) {
+    std::jthread([] {
+        const auto modes = [] { return std::pair(std::fegetround(), sched_getscheduler(0)); };
+        const auto maker = modes();
+        const thread_pool pool;
+        const sched_param none = {};
+        ASSERT_EQ(sched_setscheduler(0, SCHED_BATCH, &none), 0);
+        std::fesetround(FE_UPWARD);
+        EXPECT_EQ(pool.submit(modes).get(), maker);
+        EXPECT_EQ(modes(), std::pair(FE_UPWARD, SCHED_BATCH));
     });
 }
 

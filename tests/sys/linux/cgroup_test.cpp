@@ -5,6 +5,7 @@
 
 #include <filesystem>
 #include <fstream>
+#include <locale>
 #include <string>
 #include <vector>
 
@@ -57,6 +58,18 @@ TEST_F(Cgroup, V2QuotaIsRoundedUp) {
         v2_quota("", text);
         EXPECT_EQ(cpus(), count) << text;
     }
+}
+
+TEST_F(Cgroup, QuotaIsReadAlikeInALocaleThatGroupsDigitsWithSpaces) {
+    struct french : std::numpunct<char> {
+        char do_thousands_sep() const override { return ' '; }
+        std::string do_grouping() const override { return "\3"; }
+    };
+    process_has(v2_mount, "0::/\n");
+    v2_quota("", "200000 100000");
+    const std::locale before = std::locale::global(std::locale(std::locale::classic(), new french));
+    EXPECT_EQ(cpus(), 2U);
+    std::locale::global(before);
 }
 
 TEST_F(Cgroup, V2TextThatIsNoQuotaIsNoLimit) {
