@@ -48,7 +48,8 @@ TEST(Promise, ExceptionFailsTheFutureUnlessItIsACancellation) {
 }
 
 TEST(Promise, DyingOrBeingReplacedUnsetCancelsTheFuture) {
-    EXPECT_EQ(cancellation_of(future<int>(promise<int>().get_future())), cancel_reason::abandoned);
+    future<int> orphan = promise<int>().get_future();
+    EXPECT_EQ(cancellation_of(orphan), cancel_reason::abandoned);
 
     promise<int> source;
     future<int> first = source.get_future();

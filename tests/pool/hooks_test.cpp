@@ -203,7 +203,8 @@ TEST(OnError, DefaultWritesOneLineForAFailureWhateverItsText) {
 
 TEST(OnError, DefaultIsRateLimited) {
     testing::internal::CaptureStderr();
-    const executor closed = thread_pool({.on_overload = overload::discard}).get_executor();
+    thread_pool closed({.on_overload = overload::discard});
+    closed.close();
     for (int i = 0; i < 5000; ++i) closed.execute(nothing);
     const auto lines = std::ranges::count(testing::internal::GetCapturedStderr(), '\n');
     EXPECT_GT(lines, 0);
