@@ -3,44 +3,23 @@
 
 #include <gtest/gtest.h>
 
+#include <exception>
 #include <functional>
 #include <memory>
 #include <new>
 #include <vector>
 
 #include "compose/fixtures.hpp"
-#include "support/allocations.hpp"
+#include "support/allocation_sweep.hpp"
 
 namespace weir::test {
 namespace {
-
-/// Holds every block that weir has kept for reuse, so that each new one comes from `operator new`.
-class spare_blocks {
-public:
-    spare_blocks() {
-        for (std::size_t size = 32; size <= 512; size += 32) {
-            for (bool recycled = true; recycled;) {
-                const std::size_t before = allocation_count();
-                void* block = detail::sys::allocate_block(size);
-                recycled = allocation_count() == before;
-                held_.emplace_back(block, size);
-            }
-        }
-    }
-    spare_blocks(const spare_blocks&) = delete;
-    spare_blocks& operator=(const spare_blocks&) = delete;
-    ~spare_blocks() {
-        for (const auto& [block, size] : held_) detail::sys::free_block(block, size);
-    }
-
-private:
-    std::vector<std::pair<void*, std::size_t>> held_;
-};
 
 /// Gives 1, and can be counted.
 struct counted_one {
     int operator()() const { return *one; }
     int operator()(int value) const { return value + *one; }
+    int operator()(const std::exception_ptr& /*recovered*/) const { return *one; }
     std::shared_ptr<int> one;
 };
 
@@ -50,24 +29,18 @@ void expect_result_or_bad_alloc(int expected, const operation& attempt) {
     static const task_local<int> request;
     const auto scope = request.set(1);  // which gives every task one more allocation
     const counted_one call{std::make_shared<int>(1)};
-    std::size_t failures = 0;
-    for (std::size_t nth = 1; nth == failures + 1; ++nth) {
+    const std::size_t faults = for_each_fault([&](std::size_t nth, bool and_later) {
         int result = expected;
+        bool happened = false;
         {
             manual_executor manual;
-            const spare_blocks out_of_use;
-            const failing_allocation fault(nth);
-            try {
-                result = attempt(manual, call);
-            } catch (const std::bad_alloc&) {
-                EXPECT_TRUE(fault.happened());
-            }
-            if (fault.happened()) ++failures;
+            happened = run_with_fault(nth, and_later, [&] { result = attempt(manual, call); });
         }
-        EXPECT_EQ(result, expected) << "allocation " << nth;
-        EXPECT_EQ(call.one.use_count(), 1) << "allocation " << nth;
-    }
-    EXPECT_GT(failures, 2U);
+        EXPECT_EQ(result, expected);
+        EXPECT_EQ(call.one.use_count(), 1);
+        return happened;
+    });
+    EXPECT_GT(faults, 4U);
 }
 
 int finish(manual_executor& manual, future<int> result) {
@@ -78,6 +51,46 @@ int finish(manual_executor& manual, future<int> result) {
 TEST(FailingAllocation, Continuations) {
     expect_result_or_bad_alloc(3, [](manual_executor& manual, const counted_one& call) {
         return finish(manual, manual.submit(call).then(manual, call).share().then(manual, call, {.priority = 1}));
+    });
+}
+
+TEST(FailingAllocation, APromiseThatFailsAndItsRecovery) {
+    expect_result_or_bad_alloc(1, [](manual_executor& manual, const counted_one& call) {
+        promise<int> source;
+        const std::stop_token stop = source.stop_token();
+        future<int> recovered = source.get_future().recover(manual, call);
+        if (!stop.stop_possible() || !source.set_exception(std::make_exception_ptr(std::exception()))) return 0;
+        return finish(manual, std::move(recovered));
+    });
+}
+
+TEST(FailingAllocation, AFutureThatCannotJoinAGroupStaysAsItWas) {
+    expect_result_or_bad_alloc(1, [](manual_executor& manual, const counted_one& call) {
+        task_group group(manual);
+        future<int> member = manual.submit(call);
+        try {
+            group.add(std::move(member));
+        } catch (const std::bad_alloc&) {
+            return finish(manual, std::move(member));  // NOLINT(bugprone-use-after-move)
+        }
+        const bool waited_for_it = !group.wait_for({});
+        manual.run_all();
+        group.wait();
+        return waited_for_it ? 1 : 0;
+    });
+}
+
+TEST(FailingAllocation, AFutureThatCannotJoinACompletionQueueStaysAsItWas) {
+    expect_result_or_bad_alloc(1, [](manual_executor& manual, const counted_one& call) {
+        completion_queue<int> done(manual);
+        future<int> member = manual.submit(call);
+        try {
+            done.add(std::move(member));
+        } catch (const std::bad_alloc&) {
+            return done.empty() ? finish(manual, std::move(member)) : 0;  // NOLINT(bugprone-use-after-move)
+        }
+        manual.run_all();
+        return done.take().get();
     });
 }
 

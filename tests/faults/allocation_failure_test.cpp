@@ -1,12 +1,14 @@
-// Fails each allocation of each operation in turn. Recycled blocks hide some of them, except under AddressSanitizer.
-#include "support/allocations.hpp"
+// Fails each allocation of each operation in turn.
+#include "support/allocation_sweep.hpp"
 #include "support/eventually.hpp"
 #include "support/every_queue.hpp"
 #include "support/gate.hpp"
 #include "support/pool_views.hpp"
 #include "support/sample_tasks.hpp"
+#include "support/thrown.hpp"
 
 #include <weir/manual_executor.hpp>
+#include <weir/pool_handle.hpp>
 #include <weir/task_local.hpp>
 #include <weir/thread_pool.hpp>
 
@@ -93,28 +95,9 @@ struct fault_rig {
     gate hold;
 };
 
-// Calls `attempt` with each way to fail, until the operation makes fewer allocations than that. Returns how many
-// failed.
-std::size_t for_each_fault(const std::function<bool(std::size_t nth, bool and_later)>& attempt) {
-    std::size_t faults = 0;
-    for (const bool and_later : {false, true}) {
-        for (std::size_t nth = 1; !testing::Test::HasFailure(); ++nth, ++faults) {
-            SCOPED_TRACE("allocation " + std::to_string(nth) + (and_later ? " and all later ones" : ""));
-            if (!attempt(nth, and_later)) break;
-        }
-    }
-    return faults;
-}
-
 // Returns whether the fault happened. A failed thread start reaches the caller as a rejection.
-bool run_with_fault(std::size_t nth, bool and_later, const std::function<void()>& operation) {
-    const failing_allocation fault(nth, and_later);
-    try {
-        operation();
-    } catch (const std::bad_alloc&) {
-    } catch (const rejected_error&) {
-    }
-    return fault.happened();
+bool offer_with_fault(std::size_t nth, bool and_later, const std::function<void()>& operation) {
+    return run_with_fault(nth, and_later, [&] { rejection_of(operation); });
 }
 
 class NoMemory : public queue_test {
@@ -122,7 +105,7 @@ protected:
     static std::size_t sweep(void (*operation)(fault_rig&), const overload& policy = overload::reject) {
         return for_each_fault([&](std::size_t nth, bool and_later) {
             fault_rig rig(queue_for(3), policy);
-            const bool happened = run_with_fault(nth, and_later, [&] { operation(rig); });
+            const bool happened = offer_with_fault(nth, and_later, [&] { operation(rig); });
             rig.audit();
             return happened;
         });
@@ -144,10 +127,11 @@ TEST_P(NoMemory, ForAPoolAndItsFirstTaskLeaksNothing) {
     };
     life();
     EXPECT_GT(for_each_fault([&](std::size_t nth, bool and_later) {
+                  leave_no_spare_blocks();
                   const std::size_t before = allocated_bytes();
                   bool happened = false;
                   // On a thread that ends, and so gives its recycled blocks back.
-                  std::thread([&] { happened = run_with_fault(nth, and_later, life); }).join();
+                  std::thread([&] { happened = offer_with_fault(nth, and_later, life); }).join();
                   EXPECT_LE(allocated_bytes(), before);
                   return happened;
               }),
@@ -250,6 +234,27 @@ TEST(NoMemoryAtAll, ForAReconfigurationChangesNothing) {
         return happened;
     });
     EXPECT_GT(faults, 0U);
+}
+
+TEST(NoMemoryAtAll, ForALookAtThePoolsGivesTheWholeAnswerOrNone) {
+    const std::size_t faults = for_each_fault([](std::size_t nth, bool and_later) {
+        fault_rig rig(queue::bounded(3), overload::reject);
+        rig.pool.reconfigure({.measure_timings = true});
+        bool right = true;
+        const auto look = [&] {
+            const std::vector<pool_handle> pools = live_pools();
+            right = right && pools.back() == pool_handle(rig.pool);
+            const std::vector<worker_info> workers = pools.back().workers();
+            right = right && workers.size() == 1 && workers[0].busy && workers[0].name.starts_with(pools.back().name());
+            right = right && pools.back().timings().run_time.count() == 0;
+        };
+        const bool happened = run_with_fault(nth, and_later, look);
+        look();
+        EXPECT_TRUE(right);
+        rig.audit();
+        return happened;
+    });
+    EXPECT_GT(faults, 4U);
 }
 
 TEST(NoMemoryAtAll, DoesNotKeepAPoolFromClosing) {

@@ -5,11 +5,19 @@
 #include "support/sample_tasks.hpp"
 #include "support/thrown.hpp"
 
+#include <weir/completion_queue.hpp>
+#include <weir/continuation.hpp>
+#include <weir/inline_executor.hpp>
+#include <weir/invoke.hpp>
+#include <weir/task_group.hpp>
 #include <weir/thread_pool.hpp>
 
 #include <gtest/gtest.h>
 
+#include <array>
 #include <atomic>
+#include <exception>
+#include <functional>
 #include <memory>
 #include <vector>
 
@@ -26,6 +34,7 @@ public:
     }
 
     void operator()() const { ++*runs_; }
+    void operator()(const std::exception_ptr& /*recovered*/) const { ++*runs_; }
 
 private:
     int* fuse_;
@@ -59,6 +68,69 @@ TEST_P(ThrowingMove, OfACallableReachesTheSubmitterAndCannotHappenLater) {
             EXPECT_EQ(probe.alive(), 0);
         }
     }
+}
+
+// `use` passes the callable on, and returns once it has run.
+void expect_one_run_or_the_error(const std::function<void(const fragile&)>& use) {
+    int nth = 1;
+    for (bool threw = true; threw; ++nth) {
+        SCOPED_TRACE(nth);
+        const capture_probe probe;
+        int fuse = nth;
+        std::atomic<int> runs = 0;
+        threw = thrown_by<std::runtime_error>([&] { use({fuse, runs, probe.token()}); }).has_value();
+        ASSERT_EQ(threw, fuse <= 0);
+        EXPECT_EQ(runs, threw ? 0 : 1);
+        EXPECT_EQ(probe.alive(), 0);
+    }
+    EXPECT_GT(nth, 2);
+}
+
+TEST(ThrowingCallable, OfAContinuationLeavesTheSourceWithTheCaller) {
+    for (const bool recovers : {false, true}) {
+        expect_one_run_or_the_error([recovers](const fragile& work) {
+            future<void> source = inline_executor().submit(recovers ? boom : nothing);
+            future<void> next;
+            try {
+                next = recovers ? std::move(source).recover(inline_executor(), work)
+                                : std::move(source).then(inline_executor(), work);
+            } catch (const std::runtime_error&) {
+                // NOLINTNEXTLINE(bugprone-use-after-move)
+                EXPECT_EQ(thrown_by<std::runtime_error>([&] { source.get(); }).has_value(), recovers);
+                throw;
+            }
+            next.get();
+        });
+    }
+}
+
+TEST(ThrowingCallable, LeavesAGroupUnaffected) {
+    task_group group(inline_executor{});
+    expect_one_run_or_the_error([&](const fragile& work) { group.spawn(work); });
+    EXPECT_FALSE(group.cancelled());
+    EXPECT_TRUE(group.wait_for({}));
+}
+
+TEST(ThrowingCallable, LeavesACompletionQueueUnaffected) {
+    completion_queue<void> done(inline_executor{});
+    expect_one_run_or_the_error([&](const fragile& work) { done.submit(work); });
+    ASSERT_EQ(done.size(), 1U);
+    EXPECT_EQ(done.take().status(), task_status::succeeded);
+}
+
+TEST(ThrowingCallable, LateInABatchKeepsTheEarlierOnesFromRunning) {
+    expect_one_run_or_the_error([](const fragile& work) {
+        int no_fuse = -1;
+        std::atomic<int> earlier_runs = 0;
+        const std::array<fragile, 2> batch = {fragile(no_fuse, earlier_runs, nullptr), work};
+        try {
+            invoke_all(inline_executor(), batch);
+        } catch (const std::runtime_error&) {
+            EXPECT_EQ(earlier_runs, 0);
+            throw;
+        }
+        EXPECT_EQ(earlier_runs, 1);
+    });
 }
 
 TEST(ThrowingResult, ReachesTheReaderWhicheverMoveItIs) {

@@ -1,5 +1,5 @@
 // Memory: how much is held, and what happens when there is none. And threads that cannot start.
-#include "support/allocations.hpp"
+#include "support/allocation_sweep.hpp"
 #include "support/flaky_factory.hpp"
 #include "timer/fixture.hpp"
 
@@ -33,77 +33,81 @@ TEST_F(SchedulerFault, APendingTimerTakesUnderTwoHundredBytesAndCancellingGivesT
     EXPECT_LE(allocated_bytes(), kept_for_reuse);
 }
 
-/// Uses up the calling thread's recycled blocks, so that each of weir's allocations reaches `operator new`.
-class no_spare_blocks {
-public:
-    no_spare_blocks() {
-        held_.reserve(100'000);
-        for (std::size_t size = 16; size <= 256; size += 16) {
-            for (std::size_t before = allocation_count(); allocation_count() == before;) {
-                held_.emplace_back(detail::sys::allocate_block(size), size);
-            }
-        }
-    }
-    no_spare_blocks(const no_spare_blocks&) = delete;
-    ~no_spare_blocks() {
-        for (const auto& [block, size] : held_) ::operator delete(block);
-    }
-
-private:
-    std::vector<std::pair<void*, std::size_t>> held_;
-};
-
 TEST_F(SchedulerFault, WhicheverAllocationFailsEveryFutureCompletesAndTheSchedulerGoesOn) {
     const task_local<int> request;
     const auto scope = request.set(1);
-    for (const bool and_later : {false, true}) {
-        for (std::size_t nth = 1;; ++nth) {
-            manual_executor manual;
-            const scheduler subject(manual, {.clock = &clock, .on_error = [](const error_report&) {}});
-            capture_probe probe;
-            std::array<future<void>, 5> futures;
-            periodic beat;
-            bool happened = false;
-            {
-                const job held = [token = probe.token()] {};
-                const std::array<job, 6> steps = {
-                    [&] { futures[0] = subject.schedule_after(1s, held, {.priority = 1}); },
-                    [&] { futures[1] = subject.sleep_for(1s); },
-                    [&] { futures[2] = subject.with_timeout(subject.sleep_for(2s), 1s); },
-                    [&] { futures[3] = subject.retry(throws_boom, {.retry_if = [](const auto&) { return true; }}); },
-                    [&] {
-                        futures[4] = subject.retry([&] { return subject.with_timeout(subject.sleep_for(2s), 1s); },
-                                                   {.attempts = 2, .retry_if = [](const auto&) { return true; }});
-                    },
-                    [&] { beat = subject.schedule_at_fixed_rate(1s, 1s, held, {.label = "beat"}); }};
-                const no_spare_blocks bare;
-                const failing_allocation fault(nth, and_later);
+    const std::size_t faults = for_each_fault([&](std::size_t nth, bool and_later) {
+        manual_executor manual;
+        const scheduler subject(manual, {.clock = &clock, .on_error = [](const error_report&) {}});
+        capture_probe probe;
+        std::array<future<void>, 7> futures;
+        std::array<periodic, 2> beats;
+        bool happened = false;
+        {
+            const job held = [token = probe.token()] {};
+            const std::array<job, 9> steps = {
+                [&] { futures[0] = subject.schedule_after(1s, held, {.priority = 1}); },
+                [&] { futures[1] = subject.sleep_for(1s); },
+                [&] { futures[2] = subject.with_timeout(subject.sleep_for(2s), 1s); },
+                [&] { futures[3] = subject.retry(throws_boom, {.retry_if = [](const auto&) { return true; }}); },
+                [&] {
+                    futures[4] = subject.retry([&] { return subject.with_timeout(subject.sleep_for(2s), 1s); },
+                                               {.attempts = 2, .retry_if = [](const auto&) { return true; }});
+                },
+                [&] { futures[5] = subject.schedule_at(subject.now() + 1s, held); },
+                [&] { futures[6] = subject.schedule_at(std::chrono::system_clock::now() + 1s, held); },
+                [&] { beats[0] = subject.schedule_at_fixed_rate(1s, 1s, held, {.label = "beat"}); },
+                [&] { beats[1] = subject.schedule_with_fixed_delay(1s, 1s, held); }};
+            happened = run_with_fault(nth, and_later, [&] {
                 for (const job& step : steps) thrown_by<std::bad_alloc>(step);
                 for (int second = 0; second < 6; ++second) {
                     clock.advance(1s);
                     manual.run_all();
                 }
-                happened = fault.happened();
-            }
-            SCOPED_TRACE(nth);
-            for (future<void>& each : futures) {
-                ASSERT_TRUE(!each.valid() || each.ready());
-                thrown_by<std::exception>([&] { each.get(); });
-            }
-            ASSERT_TRUE(!beat.valid() || beat.runs() + beat.missed() == 6);
-            beat = {};
-            ASSERT_EQ(probe.alive(), 0);
-            future<int> afterwards = subject.schedule_after(1s, seven);
-            clock.advance(1s);
-            manual.run_all();
-            ASSERT_EQ(afterwards.get(), 7);
-            ASSERT_EQ(subject.pending(), 0U);
-            if (!happened) {
-                EXPECT_GT(nth, 15U);
-                break;
-            }
+            });
         }
-    }
+        for (future<void>& each : futures) {
+            EXPECT_TRUE(!each.valid() || each.ready());
+            thrown_by<std::exception>([&] { each.get_for({}); });
+        }
+        for (periodic& beat : beats) {
+            EXPECT_TRUE(!beat.valid() || beat.runs() + beat.missed() == 6);
+            beat = {};
+        }
+        EXPECT_EQ(probe.alive(), 0);
+        future<int> afterwards = subject.schedule_after(1s, seven);
+        clock.advance(1s);
+        manual.run_all();
+        EXPECT_EQ(afterwards.get_for({}), 7);
+        EXPECT_EQ(subject.pending(), 0U);
+        return happened;
+    });
+    EXPECT_GT(faults, 40U);
+}
+
+TEST_F(SchedulerFault, WhicheverAllocationFailsInShutdownNowTimersEndAndNoQueuedTaskIsLost) {
+    const std::size_t faults = for_each_fault([&](std::size_t nth, bool and_later) {
+        int runs = 0;
+        const job count = [&runs] { ++runs; };
+        scheduler subject(fixed_pool(1), {.clock = &clock});
+        const gate hold;
+        hold.occupy(subject.pool());
+        for (int i = 0; i < 3; ++i) subject.schedule_after(1s, count);
+        clock.advance(1s);
+        const future<void> late = subject.schedule_after(1h, count);
+        const periodic beat = subject.schedule_at_fixed_rate(1h, 1h, count);
+        const job stop = [&] {
+            for (task& unrun : subject.shutdown_now()) unrun();
+        };
+        const bool happened = run_with_fault(nth, and_later, stop);
+        EXPECT_TRUE(late.status() == task_status::cancelled && beat.done());
+        stop();
+        EXPECT_EQ(runs, 3);
+        hold.open();
+        EXPECT_TRUE(subject.await_termination(patience));
+        return happened;
+    });
+    EXPECT_GT(faults, 0U);
 }
 
 TEST_F(SchedulerFault, WhicheverAllocationFailsInStartingUpTheCallerGetsTheErrorAndCanTryAgain) {
@@ -112,6 +116,7 @@ TEST_F(SchedulerFault, WhicheverAllocationFailsInStartingUpTheCallerGetsTheError
         bool threw = true;
         bool happened = false;
         {
+            leave_no_spare_blocks();
             const failing_allocation fault(nth);
             try {
                 subject.emplace(scheduled_pool(1));
@@ -159,14 +164,25 @@ TEST_F(SchedulerFault, IfTheTimerThreadCannotStartTheTimerIsRejected) {
 }
 #endif
 
-TEST_F(SchedulerFault, IfNoWorkerCanStartTheTimerFailsAndTheNextOneRuns) {
-    const flaky_factory threads;
-    const scheduler own(
-        thread_pool({.core_threads = 1, .thread_factory = threads.factory(), .on_error = errors.handler()}));
-    threads.refuse();
-    EXPECT_EQ(rejection_of([&] { own.schedule_after(0s, seven).get(); }), reject_reason::no_thread);
-    threads.allow();
-    EXPECT_EQ(own.schedule_after(0s, seven).get(), 7);
+TEST_F(SchedulerFault, WhicheverWorkerCannotStartATimerFailsOnlyIfNoOtherCan) {
+    constexpr std::size_t workers = 3;
+    for (const bool and_later : {false, true}) {
+        for (std::size_t nth = 1; nth <= workers; ++nth) {
+            SCOPED_TRACE(testing::Message() << "thread " << nth << (and_later ? " and all later ones" : ""));
+            const flaky_factory threads;
+            const scheduler own(thread_pool(
+                {.core_threads = workers, .thread_factory = threads.factory(), .on_error = errors.handler()}));
+            and_later ? threads.refuse(nth - 1) : threads.refuse_only(nth);
+            const bool has_no_worker = nth == 1 && and_later;
+            for (std::size_t timer = 1; timer <= workers; ++timer) {
+                EXPECT_EQ(rejection_of([&] { own.schedule_after(0s, seven).get(); }),
+                          has_no_worker ? std::optional(reject_reason::no_thread) : std::nullopt);
+            }
+            EXPECT_GT(threads.failures(), 0U);
+            threads.allow();
+            EXPECT_EQ(own.schedule_after(0s, seven).get(), 7);
+        }
+    }
 }
 
 }  // namespace
