@@ -1,15 +1,17 @@
 // What the system says that pools and their queues cost.
-#include "support/allocations.hpp"
+#include "support/allocation_sweep.hpp"
 #include "support/busy_pool.hpp"
 #include "support/eventually.hpp"
 #include "support/process.hpp"
 #include "support/sample_tasks.hpp"
 
+#include <weir/scheduler.hpp>
 #include <weir/thread_pool.hpp>
 
 #include <gtest/gtest.h>
 
 #include <array>
+#include <chrono>
 #include <memory>
 
 namespace weir::test {
@@ -28,16 +30,28 @@ TEST(Memory, OfADrainedQueueGoesBackToTheSystem) {
     EXPECT_LE(resident_bytes(), before + grown / 3);
 }
 
-TEST(Memory, AndThreadsStayFlatOverThousandsOfPools) {
-    const auto make_pools = [](int count) {
-        for (int i = 0; i < count; ++i) fixed_pool(2).execute(nothing);
-    };
-    make_pools(10);
+void expect_flat_over_thousands_of(void (*life)()) {
+    for (int i = 0; i < 10; ++i) life();
+    leave_no_spare_blocks();
     const std::size_t bytes = allocated_bytes();
     const std::size_t threads = thread_count();
-    make_pools(sanitized ? 300 : 2000);
+    for (int i = 0; i < (sanitized ? 300 : 2000); ++i) life();
+    leave_no_spare_blocks();
     EXPECT_LE(allocated_bytes(), bytes + 1024);
     EXPECT_TRUE(eventually([&] { return thread_count() <= threads; }));
+}
+
+TEST(Memory, AndThreadsStayFlatOverThousandsOfPools) {
+    expect_flat_over_thousands_of([] { fixed_pool(2).execute(nothing); });
+}
+
+TEST(Memory, AndThreadsStayFlatOverThousandsOfSchedulers) {
+    expect_flat_over_thousands_of([] {
+        const scheduler timers = scheduled_pool(1);
+        timers.schedule_after({}, nothing);
+        timers.schedule_after(std::chrono::hours(1), nothing);
+        timers.schedule_at_fixed_rate({}, std::chrono::hours(1), nothing).detach();
+    });
 }
 
 }  // namespace
