@@ -3,12 +3,17 @@
 #include <weir/continuation.hpp>
 #include <weir/coroutine.hpp>
 #include <weir/inline_executor.hpp>
+#include <weir/parallel.hpp>
 #include <weir/task_group.hpp>
+#include <weir/when.hpp>
 
 #include <deque>
+#include <exception>
+#include <functional>
 #include <optional>
 #include <stdexcept>
 #include <utility>
+#include <vector>
 
 #include "soak/fate.hpp"
 
@@ -63,6 +68,29 @@ future<int> after_a_nap(future<void> nap, executor on, chore work) {
     co_return work();
 }
 
+/// Fails a few times before it does its chore.
+struct late_starter {
+    int operator()() {
+        if (false_starts-- > 0) throw std::range_error("not yet");
+        return work();
+    }
+
+    static bool is_false_start(const std::exception_ptr& error) {
+        try {
+            std::rethrow_exception(error);
+        } catch (const std::range_error&) {
+            return true;
+        } catch (const rejected_error&) {
+            return true;
+        } catch (...) {
+            return false;
+        }
+    }
+
+    chore work;
+    int false_starts;
+};
+
 /// A future that has not been checked yet.
 struct claim {
     future<int> result;
@@ -97,7 +125,9 @@ private:
     void operate() {
         const std::size_t roll = luck_.below(100);
         try {
-            if (roll < 65) return offer();
+            if (roll < 62) return offer();
+            if (roll < 64) return pass_a_parcel();
+            if (roll < 65) return run_loop();
             if (roll < 70) return offer_under_key();
             if (roll < 80) return compose();
             if (roll < 92) return cancel_one();
@@ -155,11 +185,21 @@ private:
         chore work = any_chore(site_->mood != temper::calm);
         const std::shared_ptr<fate> own = work.own;
         const scheduler& timers = site_->timers;
-        switch (luck_.below(4)) {
+        switch (luck_.below(6)) {
             case 0: return track({timers.schedule_after(luck_.moment(), std::move(work)), own});
             case 1: return track({site_->forks.submit([] {}).then(site_->pool, std::move(work)), own});
             case 2:
                 return track({after_a_nap(timers.sleep_for(luck_.moment()), site_->pool, std::move(work)), own, false});
+            case 3:
+                return track({timers.retry(late_starter{std::move(work), static_cast<int>(luck_.below(3))},
+                                           {.first_delay = luck_.moment(), .retry_if = late_starter::is_false_start}),
+                              own});
+            case 4: {
+                future<void> other = site_->forks.submit([] {});
+                auto both = when_all(std::move(other), site_->pool.submit(std::move(work)));
+                const auto second = [](std::tuple<std::monostate, int> values) { return std::get<1>(values); };
+                return track({std::move(both).then(inline_executor(), second), own, false});
+            }
             default:
                 own->accepted = own->may_be_dropped = true;
                 return track({timers.with_timeout(site_->pool.submit(std::move(work)), luck_.moment()), own, false});
@@ -202,6 +242,35 @@ private:
         }
     }
 
+    void run_loop() {
+        const executor on = luck_.one_in(2) ? site_->forks.get_executor() : site_->pool.get_executor();
+        std::vector<int> visits(luck_.below(40));
+        const auto visit = [&visits](std::size_t index) {
+            require(++visits[index] == 1, "a loop visited an index twice");
+            return std::size_t{1};
+        };
+        try {
+            if (luck_.one_in(2)) {
+                parallel_for(on, 0, visits.size(), visit);
+            } else {
+                const std::size_t sum = parallel_reduce(on, 0, visits.size(), std::size_t{0}, visit, std::plus());
+                require(sum == visits.size(), "a reduction has the wrong sum");
+            }
+            for (const int each : visits) require(each == 1, "a loop left out an index");
+        } catch (const cancelled_error&) {
+            require(site_->mood != temper::calm, "a loop was cancelled for no reason");
+        }
+    }
+
+    void pass_a_parcel() {
+        if (luck_.one_in(2)) {
+            const auto own = std::make_shared<fate>();
+            own->accepted = site_->parcels.try_put_for(own, luck_.moment());
+        } else if (const auto parcel = site_->parcels.try_take_for(luck_.moment())) {
+            ++(*parcel)->runs;
+        }
+    }
+
     void run_periodic() {
         std::atomic<int> inside = 0;
         const periodic beat = site_->timers.schedule_at_fixed_rate({}, luck_.moment(), [&inside] {
@@ -219,16 +288,20 @@ private:
             case 2: pool.wait_idle_for(luck_.moment()); return;
             case 3: site_->manual.run_one(); return;
             case 4: return luck_.one_in(4) ? site_->dispose_of(pool.drain_queue()) : void();
-            case 5: return site_->mood != temper::calm && luck_.one_in(12) ? shut_down() : void();
+            case 5: return site_->mood != temper::calm && luck_.one_in(6) ? shut_down() : void();
             default: return site_->retune(luck_);
         }
     }
 
     void shut_down() {
-        switch (luck_.below(3)) {
+        switch (luck_.below(7)) {
             case 0: return site_->pool.shutdown();
             case 1: return site_->dispose_of(site_->pool.shutdown_now());
-            default: return site_->timers.shutdown();
+            case 2: return site_->forks.shutdown();
+            case 3: return site_->run_or_drop(site_->forks.shutdown_now());
+            case 4: return site_->timers.shutdown();
+            case 5: return require(site_->timers.shutdown_now().empty(), "a scheduler emptied another's pool");
+            default: return site_->parcels.close();
         }
     }
 

@@ -4,7 +4,7 @@
 #include <stdexcept>
 #include <utility>
 
-#include "soak/fate.hpp"
+#include "support/newest_first.hpp"
 
 namespace weir::soak {
 namespace {
@@ -12,25 +12,6 @@ namespace {
 void ignore_report(const error_report& report) {
     require(report.kind != error_kind::hook_failed, "a hook failed");
 }
-
-class small_stack final : public work_queue {
-public:
-    bool try_push(task& work, const task_options& /*options*/) override {
-        if (stack_.size() == 4) return false;
-        stack_.push_back(std::move(work));
-        return true;
-    }
-
-    task try_pop() override {
-        if (stack_.empty()) return {};
-        task top = std::move(stack_.back());
-        stack_.pop_back();
-        return top;
-    }
-
-private:
-    std::vector<task> stack_;
-};
 
 queue any_queue(temper mood, dice& luck) {
     const std::size_t bound = 1 + luck.below(luck.one_in(2) ? 4 : 600);
@@ -41,7 +22,7 @@ queue any_queue(temper mood, dice& luck) {
         case 3: return queue::preallocated(bound);
         case 4: return queue::priority(bound);
         case 5: return queue::handoff();
-        default: return queue::custom([] { return std::make_unique<small_stack>(); });
+        default: return test::newest_first::holding(4);
     }
 }
 
@@ -80,6 +61,15 @@ pool_options any_options(temper mood, dice& luck) {
             .measure_timings = luck.one_in(4)};
 }
 
+parcel_queue any_parcel_queue(dice& luck) {
+    switch (luck.below(4)) {
+        case 0: return parcel_queue::unbounded();
+        case 1: return parcel_queue::priority();
+        case 2: return parcel_queue::bounded(1 + luck.below(4));
+        default: return parcel_queue::handoff();
+    }
+}
+
 }  // namespace
 
 site::site(dice& luck)
@@ -89,9 +79,11 @@ site::site(dice& luck)
       serial(pool),
       few(pool, limit),
       keyed(pool),
-      timers(pool, {.run_pending_on_shutdown = mood == temper::calm}) {}
+      timers(pool, {.run_pending_on_shutdown = mood == temper::calm}),
+      parcels(any_parcel_queue(luck)) {}
 
 site::~site() {
+    for (const auto& parcel : parcels.drain()) ++parcel->runs;
     manual.run_all();
     forks.close();
     timers.close();
@@ -120,6 +112,10 @@ void site::retune(dice& luck) {
 
 void site::dispose_of(std::vector<task> handed_back) {
     withdrawn += handed_back.size();
+    run_or_drop(std::move(handed_back));
+}
+
+void site::run_or_drop(std::vector<task> handed_back) const {
     // One may wait for another, so the newest goes first.
     for (; !handed_back.empty(); handed_back.pop_back()) {
         try {

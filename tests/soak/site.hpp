@@ -1,6 +1,7 @@
 // One of each executor, with random settings, that several threads use at once.
 #pragma once
 
+#include <weir/blocking_queue.hpp>
 #include <weir/fork_join_pool.hpp>
 #include <weir/keyed_executor.hpp>
 #include <weir/limited.hpp>
@@ -10,9 +11,11 @@
 
 #include <array>
 #include <atomic>
+#include <memory>
 #include <vector>
 
 #include "soak/dice.hpp"
+#include "soak/fate.hpp"
 
 namespace weir::soak {
 
@@ -22,6 +25,9 @@ enum class temper {
     refusing,  ///< what the pool itself accepts runs, or is handed back and run then
     lossy      ///< policies drop tasks, threads fail to start, and what is handed back is destroyed
 };
+
+/// To take an item out counts as its run.
+using parcel_queue = blocking_queue<std::shared_ptr<fate>>;
 
 class site {
 public:
@@ -35,7 +41,9 @@ public:
     ~site();
 
     void retune(dice& luck);
+    /// For what `pool` handed back, which its counters leave out.
     void dispose_of(std::vector<task> handed_back);
+    void run_or_drop(std::vector<task> handed_back) const;
 
     const temper mood;
     std::atomic<std::uint64_t> withdrawn = 0;
@@ -50,6 +58,7 @@ public:
     keyed_executor<std::size_t> keyed;
     manual_executor manual;
     scheduler timers;
+    parcel_queue parcels;
 };
 
 }  // namespace weir::soak
