@@ -48,7 +48,7 @@ bench:
 
 # The optional peers, from conda-forge.
 bench-peers:
-	micromamba create --yes --prefix "$(PEERS)" --channel conda-forge taskflow folly openjdk=25
+	micromamba create --yes --prefix "$(PEERS)" --channel conda-forge taskflow=4 folly openjdk=25
 
 # The example HTTP service, on loopback, until Ctrl-C.
 ADMIN_PORT ?= 9464

@@ -1,4 +1,4 @@
-// How long the compiler takes over the small programs in compile/.
+// How long the compiler takes over the small programs in compile/, and what it makes of the simulator's seam.
 
 #include "harness/row.hpp"
 
@@ -6,6 +6,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <array>
+#include <cerrno>
+#include <cstdio>
 #include <string>
 #include <system_error>
 #include <vector>
@@ -46,6 +49,17 @@ auto compiling(const char* program) {
     };
 }
 
+void compare_seam(sample& result) {
+    const std::string line =
+        "'" WEIR_BENCH_ROOT "/bench/compile/seam.sh' '" WEIR_BENCH_COMPILER "' " + std::to_string(result.size());
+    std::FILE* const output = popen(line.c_str(), "r");  // NOLINT(cert-env33-c): the command is the build's own
+    if (output == nullptr) throw std::system_error(errno, std::generic_category(), "cannot run " + line);
+    std::array<char, 32> count = {};
+    static_cast<void>(std::fread(count.data(), 1, count.size() - 1, output) == 0);
+    check_equal(static_cast<std::size_t>(pclose(output)), 0, "as the wait status of seam.sh");
+    result.record("differing_instructions", std::stod(count.data()));
+}
+
 const registration rows([] {
     add({.id = "compile",
          .section = "Compile time",
@@ -56,6 +70,14 @@ const registration rows([] {
          .targets = {within(50, "standard headers")},
          .note = "weir's program calls `execute` and `submit`. The next only includes `<future>`, `<functional>` and "
                  "`<stop_token>`, and the last also calls `std::async`."});
+    add({.id = "seam",
+         .section = "Compile time",
+         .title = "The machine code, with and without the simulator's seam",
+         .size = 100,
+         .contestants = {{"weir", compare_seam}},
+         .targets = {at_most(0, "differing_instructions")},
+         .once = true,
+         .note = "The seam's types are aliases of the standard's. Its row deletes its calls from the sources."});
 });
 
 }  // namespace

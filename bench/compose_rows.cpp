@@ -155,6 +155,12 @@ void sleeping_coroutines(sample& result) {
     check_equal(were_asleep, result.size(), "coroutines asleep");
 }
 
+template <class Work>
+void one_thread(sample& result) {
+    time_summing<Work>(result, plain_sum<Work>);
+}
+
+template <class Work>
 void add_against_tbb(const char* id, const char* title, std::size_t size, void (*ours)(sample&),
                      void (*theirs)(sample&)) {
     add({.id = id,
@@ -162,22 +168,23 @@ void add_against_tbb(const char* id, const char* title, std::size_t size, void (
          .title = title,
          .size = size,
          .quick_size = 20,
-         .contestants = {{"weir", ours}, {"oneTBB", theirs}},
+         .contestants = {{"weir", ours}, {"oneTBB", theirs}, reference("one thread", one_thread<Work>)},
          .targets = {level("oneTBB")}});
 }
 
 const registration rows([] {
-    add_against_tbb("for-even", "parallel_for, even work, per index", 200'000, weir_for<even_work>, tbb_for<even_work>);
-    add_against_tbb("for-short", "parallel_for, a loop of 5,000, per index", 5'000, weir_for<even_work>,
-                    tbb_for<even_work>);
-    add_against_tbb("for-skewed", "parallel_for, skewed work, per index", 50'000, weir_for<skewed_work>,
-                    tbb_for<skewed_work>);
-    add_against_tbb("reduce-even", "parallel_reduce, even work, per index", 200'000, weir_reduce<even_work>,
-                    tbb_reduce<even_work>);
-    add_against_tbb("reduce-skewed", "parallel_reduce, skewed work, per index", 50'000, weir_reduce<skewed_work>,
-                    tbb_reduce<skewed_work>);
-    add_against_tbb("ordered-map", "ordered_map against parallel_pipeline, uneven items, per item", 1'000, weir_stream,
-                    tbb_stream);
+    add_against_tbb<even_work>("for-even", "parallel_for, even work, per index", 200'000, weir_for<even_work>,
+                               tbb_for<even_work>);
+    add_against_tbb<even_work>("for-short", "parallel_for, a loop of 5,000, per index", 5'000, weir_for<even_work>,
+                               tbb_for<even_work>);
+    add_against_tbb<skewed_work>("for-skewed", "parallel_for, skewed work, per index", 50'000, weir_for<skewed_work>,
+                                 tbb_for<skewed_work>);
+    add_against_tbb<even_work>("reduce-even", "parallel_reduce, even work, per index", 200'000, weir_reduce<even_work>,
+                               tbb_reduce<even_work>);
+    add_against_tbb<skewed_work>("reduce-skewed", "parallel_reduce, skewed work, per index", 50'000,
+                                 weir_reduce<skewed_work>, tbb_reduce<skewed_work>);
+    add_against_tbb<block_work>("ordered-map", "ordered_map against parallel_pipeline, uneven items, per item", 1'000,
+                                weir_stream, tbb_stream);
     add({.id = "sleeping-coroutines",
          .section = "Composition",
          .title = "Memory for each of 100,000 coroutines asleep on two threads",

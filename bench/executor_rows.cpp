@@ -1,5 +1,6 @@
 // Fork-join, the ordered executors and blocking_queue.
 
+#include "harness/forks.hpp"
 #include "harness/row.hpp"
 
 #include <weir/blocking_queue.hpp>
@@ -28,10 +29,13 @@ namespace {
 constexpr int workers = 2;
 constexpr std::size_t queue_capacity = 1024;
 
-std::size_t plain_fibonacci(std::size_t n) {
-    std::size_t current = 0;
-    for (std::size_t next = 1; n > 0; --n) current = std::exchange(next, current + next);
-    return current;
+[[gnu::noinline]] std::size_t unforked_fibonacci(std::size_t n) {
+    if (n < 2) return n;
+    const std::size_t a = unforked_fibonacci(n - 1);
+    keep(a);
+    const std::size_t b = unforked_fibonacci(n - 2);
+    keep(b);
+    return a + b;
 }
 
 std::size_t weir_fibonacci(std::size_t n) {
@@ -46,11 +50,6 @@ std::size_t tbb_fibonacci(std::size_t n) {
     std::size_t b = 0;
     tbb::parallel_invoke([&] { a = tbb_fibonacci(n - 1); }, [&] { b = tbb_fibonacci(n - 2); });
     return a + b;
-}
-
-void time_forks(sample& result, const std::function<std::size_t(std::size_t)>& fibonacci) {
-    const std::size_t n = result.size();
-    result.repeat(plain_fibonacci(n + 1) - 1, [&] { check_equal(fibonacci(n), plain_fibonacci(n), "as the answer"); });
 }
 
 void weir_forks(sample& result) {
@@ -70,6 +69,10 @@ void time_posts(sample& result, const Post& post) {
         for (std::size_t i = 0; i < count; ++i) post([] { tally::add(); });
         ran.await(count);
     });
+}
+
+void direct_posts(sample& result) {
+    time_posts(result, [](auto work) { work(); });
 }
 
 void weir_strand(sample& result) {
@@ -158,7 +161,8 @@ void add_queue_row(std::string id, const std::string& who, std::size_t producers
          .quick_size = 2'000,
          .contestants = {{"weir", [=](sample& result) { pass_items<weir_queue>(result, producers); }},
                          {"mutex", [=](sample& result) { pass_items<mutex_queue>(result, producers); }},
-                         {"oneTBB", [=](sample& result) { pass_items<tbb_queue>(result, producers); }}},
+                         {"oneTBB", [=](sample& result) { pass_items<tbb_queue>(result, producers); }},
+                         reference("floor", direct_posts)},
          .targets = {faster(3, "mutex")}});
 }
 
@@ -188,14 +192,18 @@ const registration rows([] {
          .title = "A fork, in recursive Fibonacci with a fork at every call",
          .size = 30,
          .quick_size = 15,
-         .contestants = {{"weir", weir_forks}, {"oneTBB", tbb_forks}, jdk("JDK ForkJoinPool", "fibonacci")},
-         .targets = {faster(3, "oneTBB"), level(best_jdk_peer)}});
+         .contestants = {{"weir", weir_forks},
+                         {"oneTBB", tbb_forks},
+                         {.name = "Taskflow", .external = "taskflow fibonacci"},
+                         jdk("JDK ForkJoinPool", "fibonacci"),
+                         reference("floor", [](sample& result) { time_forks(result, unforked_fibonacci); })},
+         .targets = {faster(3, best_cpp_peer), level(best_jdk_peer)}});
     add({.id = "strand",
          .section = "Composition",
          .title = "An empty task through a strand",
          .size = 200'000,
          .quick_size = 1'000,
-         .contestants = {{"weir", weir_strand}, {"Asio", asio_strand}},
+         .contestants = {{"weir", weir_strand}, {"Asio", asio_strand}, reference("floor", direct_posts)},
          .targets = {faster(2, "Asio")}});
     add_queue_row("blocking-queue-1", "one producer", 1);
     add_queue_row("blocking-queue-4", "four producers", 4);

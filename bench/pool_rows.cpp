@@ -15,7 +15,7 @@ namespace {
 using pools::entrant;
 using pools::line_up;
 
-/// A step of churn() is six dependent instructions, and 600 took a microsecond on an AMD EPYC: see the floor.
+/// A step of churn() is six dependent instructions, and 600 take about a microsecond: see the floor.
 constexpr std::size_t steps_per_microsecond = 600;
 
 row pool_row(std::string section, std::string id, std::string title, const pool_work& work, std::size_t size,
@@ -89,6 +89,10 @@ void add_against_mutex(conditions machine, const std::string& id, const std::str
     row added = pool_row("On a crowded machine", id, title, work, size,
                          {level("mutex", work.pattern == pattern::trickle ? "p50_ns" : "wall_ns")});
     std::erase_if(added.contestants, [](const contestant& one) { return one.name != "weir" && one.name != "mutex"; });
+    // Two threads that spin for each other are no floor where they must share a core.
+    added.contestants.push_back(reference("floor", [work](sample& result) {
+        work.pattern == pattern::round_trip ? floors::futex_wake(result) : floors::of(work, result);
+    }));
     added.conditions = machine;
     add(std::move(added));
 }

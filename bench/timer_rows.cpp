@@ -199,6 +199,12 @@ void idle_wake_ups(sample& result) {
     check_equal(timers.timers.pending(), pending.size(), "timers pending");
 }
 
+void read_the_clock(sample& result) {
+    result.repeat(result.size(), [count = result.size()] {
+        for (std::size_t i = 0; i < count; ++i) keep(clock::now());
+    });
+}
+
 template <std::size_t Pending>
 void add_cancel_row(const std::string& id, const std::string& how_many) {
     add({.id = id,
@@ -208,7 +214,8 @@ void add_cancel_row(const std::string& id, const std::string& how_many) {
          .quick_size = 1'000,
          .contestants = {{"weir", cancel_newest<weir_timers, Pending>},
                          {"Asio", cancel_newest<asio_timers, Pending>},
-                         jdk("JDK scheduled pool", "timers pending=" + std::to_string(Pending))},
+                         jdk("JDK scheduled pool", "timers pending=" + std::to_string(Pending)),
+                         reference("floor", read_the_clock)},
          .targets = {faster(3, "Asio"), level(best_jdk_peer)},
          .note = "The new timer is the earliest, so Asio sets its timerfd each time. It is spared that when each new "
                  "timer is the latest."});
@@ -222,7 +229,9 @@ const registration rows([] {
          .title = "Schedule a 30 s timeout and cancel the oldest of 1,000",
          .size = full_size,
          .quick_size = 1'000,
-         .contestants = {{"weir", cancel_oldest<weir_timers>}, {"Asio", cancel_oldest<asio_timers>}},
+         .contestants = {{"weir", cancel_oldest<weir_timers>},
+                         {"Asio", cancel_oldest<asio_timers>},
+                         reference("floor", read_the_clock)},
          .targets = {level("Asio")}});
     add({.id = "timer-lateness",
          .section = "Timers",
