@@ -110,6 +110,13 @@ public:
         }
     }
 
+    /// A compile error that says what to do: then() needs an rvalue.
+    template <class F>
+    auto then(const executor& on, F&& function, const task_options& options = {}) & {
+        static_assert(sizeof(std::decay_t<F>) == 0, "weir: then() gives up its future; call it on std::move(f)");
+        return std::move(*this).then(on, std::forward<F>(function), options);
+    }
+
     /// The reverse of then(): a value flows on, and otherwise `function(std::exception_ptr)` gives a T, or a future of
     /// one, in its place. If this future was cancelled or its task dropped, the exception is a cancelled_error.
     template <class F>

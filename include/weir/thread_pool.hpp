@@ -10,6 +10,7 @@
 #include <weir/this_task.hpp>
 
 #include <chrono>
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -57,6 +58,11 @@ public:
     thread_pool();
     /// Throws std::invalid_argument, naming the field and its value, if the options make no sense.
     explicit thread_pool(pool_options options);
+    /// A compile error that says what to do: one number could be the core size or the maximum.
+    template <std::integral Count>
+    explicit thread_pool(Count /*threads*/) {
+        static_assert(sizeof(Count) == 0, "weir: for n threads, use weir::fixed_pool(n) or {.core_threads = n}");
+    }
     /// Workers, futures and handles are unaffected.
     thread_pool(thread_pool&& other) noexcept;
     /// First ends this pool as the destructor does.

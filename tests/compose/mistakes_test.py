@@ -22,14 +22,15 @@ class MistakesTest(unittest.TestCase):
         self.assertEqual(len(errors), 1, errors)
         self.assertIn("<weir/continuation.hpp>", errors[0])
 
-    def test_a_callable_of_the_wrong_shape_gets_one_line(self) -> None:
+    def test_a_callable_of_the_wrong_shape_or_an_lvalue_future_gets_one_line(self) -> None:
         errors = errors_in("""
             #include <weir/continuation.hpp>
             void f(weir::executor on, weir::future<int> x) { std::move(x).then(on, [] {}); }
-            void g(weir::executor on, weir::future<int> x) { std::move(x).recover(on, [] { return 1; }); }""")
-        self.assertEqual(len(errors), 2, errors)
-        self.assertIn("takes the future's value", errors[0])
-        self.assertIn("takes a std::exception_ptr", errors[1])
+            void g(weir::executor on, weir::future<int> x) { std::move(x).recover(on, [] { return 1; }); }
+            void h(weir::executor on, weir::future<int> x) { x.then(on, [](int) {}); }""")
+        self.assertEqual(len(errors), 3, errors)
+        for advice in ["takes the future's value", "takes a std::exception_ptr", "std::move(f)"]:
+            self.assertIn(advice, "\n".join(errors))
 
     def test_captures_that_gcc_12_would_destroy_twice_do_not_compile_there(self) -> None:
         errors = errors_in("""

@@ -28,6 +28,14 @@ task prepare_task(F&& function, const task_options& options) {
 /// Offers a user's task with these options, and takes them out of it again if it is refused.
 bool try_execute_intact(executor_backend& backend, task& work, const task_options& options);
 
+template <class T>
+concept not_options = !std::is_convertible_v<T, task_options>;
+
+template <class F>
+consteval void refuse_arguments() {
+    static_assert(sizeof(F*) == 0, "weir: a task takes no arguments; capture them, as in [=] { return f(x); }");
+}
+
 /// Gives an executor its four functions, over the backend that `Executor::backend()` returns. Each takes `f()` or
 /// else `f(std::stop_token)`, which may be move-only or a `task`, and throws std::invalid_argument for a null
 /// pointer, an empty std::function or an empty task. They are safe to call from any thread, and what the caller did
@@ -84,6 +92,19 @@ public:
         task_access::apply(made.first, options);
         if (!backend.try_execute(made.first, options)) return std::nullopt;
         return std::move(made.second);
+    }
+
+    /// A compile error that says what to do: a task takes no arguments.
+    template <class F, not_options First, class... Rest>
+    void execute(const F& /*function*/, const First& /*first*/, const Rest&... /*rest*/) const {
+        refuse_arguments<F>();
+    }
+
+    /// The same error.
+    template <class F, not_options First, class... Rest>
+    auto submit(const F& /*function*/, const First& /*first*/, const Rest&... /*rest*/) const {
+        refuse_arguments<F>();
+        return future<std::invoke_result_t<F&, First&, Rest&...>>();
     }
 
 private:
