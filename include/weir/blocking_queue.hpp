@@ -61,7 +61,8 @@ public:
     blocking_queue(blocking_queue&&) noexcept = default;
     /// The same, after destroying this queue's items.
     blocking_queue& operator=(blocking_queue&&) noexcept = default;
-    /// Destroys the items. No thread may be waiting, but the call that woke this thread need not have returned.
+    /// Destroys the items. No thread may be waiting, but the call that gave this thread its item, or took it, need
+    /// not have returned, nor need close().
     ~blocking_queue() = default;
 
     /// Adds the item, waiting for room. Returns false if the queue is closed or a stop is requested.

@@ -22,7 +22,10 @@ struct rendezvous::parcel {
 
 rendezvous::~rendezvous() {
     // The partner that let the owner get here may not have left yet. It leaves by unlocking.
-    const sys::lock held(mutex_);
+    straggler_left_.wait_until([this] {
+        const sys::lock held(mutex_);
+        return stragglers_ == 0;
+    });
 }
 
 bool rendezvous::meet(wait_list& own_side, wait_list& other_side, void* brought, const wait_limit& limit) {
@@ -37,7 +40,7 @@ bool rendezvous::meet(wait_list& own_side, wait_list& other_side, void* brought,
             const bool giving = &own_side == &givers_;
             move_item_(giving ? brought : theirs.brought, giving ? theirs.brought : brought);
             theirs.met = true;
-            other_side.wake_first();
+            wake_first(other_side);
             return true;
         }
         if (closed() || limit.timeout <= duration()) return false;
@@ -52,16 +55,22 @@ void rendezvous::wait_for_partner(waiter& self, wait_list& own_side, const wait_
     const auto woken = [&] { return self.woken(); };
     if (sys::spin_until(woken, rendezvous_spin, sys::per_thread<rendezvous_spinner>().history)) return;
     self.sleep(deadline, limit.stop);
-    if (self.woken()) return;
+    if (!self.give_notice()) return;
     const sys::lock held(mutex_);
-    if (!self.woken()) own_side.remove(self);
+    if (!self.woken()) return own_side.remove(self);
+    --stragglers_;
+    straggler_left_.notify();
+}
+
+void rendezvous::wake_first(wait_list& side) noexcept {
+    if (side.wake_first()) ++stragglers_;
 }
 
 void rendezvous::close() noexcept {
     const sys::lock held(mutex_);
     closed_.store(true);
-    givers_.wake_all();
-    takers_.wake_all();
+    while (givers_.first() != nullptr) wake_first(givers_);
+    while (takers_.first() != nullptr) wake_first(takers_);
 }
 
 }  // namespace weir::detail

@@ -10,9 +10,11 @@ void waiter::sleep(sys::time_point deadline, const std::stop_token& stop) noexce
     }
 }
 
-void waiter::raise(std::uint32_t flag) noexcept {
+std::uint32_t waiter::raise(std::uint32_t flag) noexcept {
     sys::word* const state = &state_;  // this waiter may be gone once the flag is up
-    if ((state->fetch_or(flag) & asleep_flag) != 0) sys::wake_one(state);
+    const std::uint32_t before = state->fetch_or(flag);
+    if ((before & asleep_flag) != 0) sys::wake_one(state);
+    return before;
 }
 
 void wait_list::add(waiter& newcomer) noexcept {
@@ -26,11 +28,11 @@ void wait_list::remove(waiter& leaver) noexcept {
     (leaver.next_ != nullptr ? leaver.next_->previous_ : last_) = leaver.previous_;
 }
 
-void wait_list::wake_first() noexcept {
+bool wait_list::wake_first() noexcept {
     waiter* const longest = first_;
-    if (longest == nullptr) return;
+    if (longest == nullptr) return false;
     remove(*longest);
-    longest->raise(waiter::woken_flag);
+    return (longest->raise(waiter::woken_flag) & waiter::notice_flag) != 0;
 }
 
 void wait_list::wake_all() noexcept {

@@ -334,5 +334,33 @@ TEST(BlockingQueue, ConsumerMayDestroyItWithItsLastItem) {
     }
 }
 
+TEST(BlockingQueue, EitherSideMayDestroyItWhileItsPartnerGivesUp) {
+    for (const auto make : tight_queues) {
+        explore_well(
+            [make] {
+                auto queue = std::make_unique<numbers>(make());
+                sim::thread producer([to = queue.get()] {
+                    if (!to->try_put_for(1, 1ms)) to->put(1);
+                });
+                sim::check(queue->take() == 1);
+                queue.reset();
+                producer.join();
+            },
+            {.preemptions = 3});
+    }
+    explore_well(
+        [] {
+            auto queue = std::make_unique<numbers>(numbers::handoff());
+            std::stop_source stop;
+            sim::thread consumer(
+                [from = queue.get(), &stop] { sim::check(from->take(stop.get_token()) || from->take()); });
+            detail::sys::request_stop(stop);
+            queue->put(1);
+            queue.reset();
+            consumer.join();
+        },
+        {.preemptions = 3});
+}
+
 }  // namespace
 }  // namespace weir::test::executors

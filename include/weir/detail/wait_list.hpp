@@ -29,11 +29,15 @@ public:
     /// Sleeps until woken(), the deadline or a stop request.
     void sleep(sys::time_point deadline, const std::stop_token& stop) noexcept;
 
+    /// Says that it will come for the owner's lock, to leave its list. False if it was woken first, and need not.
+    [[nodiscard]] bool give_notice() noexcept { return (state_.fetch_or(notice_flag) & woken_flag) == 0; }
+
 private:
     friend class wait_list;
-    static constexpr std::uint32_t woken_flag = 1, stop_flag = 2, asleep_flag = 4;
+    static constexpr std::uint32_t woken_flag = 1, stop_flag = 2, asleep_flag = 4, notice_flag = 8;
 
-    void raise(std::uint32_t flag) noexcept;
+    /// Returns the flags that were up.
+    std::uint32_t raise(std::uint32_t flag) noexcept;
 
     sys::word state_ = 0;
     void* parcel_;
@@ -49,7 +53,8 @@ public:
 
     void add(waiter& newcomer) noexcept;
     void remove(waiter& leaver) noexcept;
-    void wake_first() noexcept;
+    /// Returns whether that waiter had given notice, and so is still coming for the lock.
+    bool wake_first() noexcept;
     void wake_all() noexcept;
 
 private:
