@@ -37,6 +37,9 @@ namespace weir {
 /// of zero or less means now, and one too long to count means never. A function that sets a timer throws rejected_error
 /// after shutdown, or if the timer thread cannot start. Every function is safe to call from any thread and from any
 /// task, and throws std::logic_error on a scheduler that was moved from, or that a child inherited through fork().
+///
+/// A task that blocks on the future of a timer or a retry keeps its worker, and does not run the timer's task in place.
+/// If every worker of the scheduler's pool does so, that is a deadlock: return the future or `co_await` it.
 class scheduler {
 public:
     /// A time on the scheduler's clock.
@@ -138,8 +141,8 @@ public:
     /// pool's workers have been joined. A one-shot task that another executor has accepted is that executor's affair.
     bool await_termination(duration timeout);
 
-    /// Does shutdown(), and waits for termination. Where it would wait for itself (in a periodic run, or on the timer
-    /// thread or an owned pool's worker) it changes nothing and throws std::system_error
+    /// Does shutdown(), and waits for termination. Where it would wait for itself (in a periodic run or `on_error`, or
+    /// on the timer thread or an owned pool's worker) it changes nothing and throws std::system_error
     /// (resource_deadlock_would_occur).
     void close();
 
@@ -153,7 +156,8 @@ public:
     /// The time on the scheduler's clock.
     [[nodiscard]] time_point now() const;
 
-    /// The executor that it hands tasks to, for work that needs no delay.
+    /// The executor that it hands tasks to, for work that needs no delay. It accepts for as long as that executor
+    /// does, which may be after shutdown().
     [[nodiscard]] executor get_executor() const;
     /// The pool that it owns, for `stats` and `reconfigure`. Throws std::logic_error if it owns none.
     [[nodiscard]] thread_pool& pool() const;

@@ -23,7 +23,7 @@ void resumption_backlog::take(task work) noexcept {
         waiting_.push_back(std::move(work));
         if (waiting_.size() > 1) return;
     } catch (const std::bad_alloc&) {
-        offer(work);
+        if (!offer(work)) give_up(work, cancel_reason::abandoned);
         return;
     }
     pause_ = {};
@@ -35,7 +35,7 @@ void resumption_backlog::fire() noexcept {
         if (!offer(*oldest())) {
             pause_ = std::clamp<duration>(2 * pause_, shortest_backlog_pause, longest_backlog_pause);
             if (core_.rearm(*this, deadline_after(core_.now(), pause_))) return;
-            task_access::drop(*oldest(), cancel_reason::shut_down);
+            give_up(*oldest(), cancel_reason::shut_down);
         }
         pause_ = {};
     } while (drop_oldest());
@@ -46,10 +46,16 @@ bool resumption_backlog::offer(task& work) noexcept {
     // A lack of memory may pass, as a lack of room does.
     caught([&] {
         if (!hand_off(core_.target(), work) && refusal_of(core_.target()).reason() == reject_reason::shut_down) {
-            task_access::drop(work, cancel_reason::shut_down);
+            give_up(work, cancel_reason::shut_down);
         }
     });
     return !work;
+}
+
+/// That completes a future, and whatever awaits that one must not go on here either.
+void resumption_backlog::give_up(task& work, cancel_reason reason) noexcept {
+    const detour::scope away(*this);
+    task_access::drop(work, reason);
 }
 
 task* resumption_backlog::oldest() noexcept {

@@ -26,6 +26,7 @@ private:
     void abandon() noexcept override { fire(); }
 
     bool offer(task& work) noexcept;
+    void give_up(task& work, cancel_reason reason) noexcept;
     task* oldest() noexcept;
     bool drop_oldest() noexcept;
 

@@ -204,13 +204,18 @@ bool scheduler_core::is_quiet() const noexcept {
 
 bool scheduler_core::await_termination(sys::time_point deadline) {
     run_deferred_listeners();
-    if (!quiet_.wait_until([this] { return is_quiet(); }, deadline) || occupation::with(this)) return false;
+    if (!quiet_.wait_until([this] { return is_quiet(); }, deadline) || on_own_thread()) return false;
     thread_.join();
     return !pool_ || pool_->await_termination(time_until(deadline));
 }
 
+/// The timer thread may call `on_error` before it is occupied, to say that it was refused an attribute.
+bool scheduler_core::on_own_thread() const noexcept {
+    return occupation::with(this) || this_thread().reporting == errors_.get();
+}
+
 bool scheduler_core::waits_for_caller() const noexcept {
-    return occupation::with(this) || (pool_ && static_cast<const pool_core&>(backend_of(target_)).on_own_thread());
+    return on_own_thread() || (pool_ && static_cast<const pool_core&>(backend_of(target_)).on_own_thread());
 }
 
 void scheduler_core::end() noexcept {

@@ -105,6 +105,7 @@ private:
     void done_with_timers() noexcept;
     void finish_if_drained() noexcept;
     [[nodiscard]] bool is_quiet() const noexcept;
+    [[nodiscard]] bool on_own_thread() const noexcept;
 
     sys::tally<std::size_t> references_ = 1;
     const sys::process_identity process_;

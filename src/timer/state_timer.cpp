@@ -82,6 +82,12 @@ void timeout_race::on_ready() noexcept {
         stop();
         finish_like_source(*source_);
     }
+    leave();
+}
+
+/// For the timer and the listener. The second lets go of the source, or nested timeouts would die by recursion.
+void timeout_race::leave() noexcept {
+    if (one_has_left_.exchange(true)) source_ = {};
     state().release();
 }
 

@@ -63,8 +63,9 @@ TEST_F(OneShot, AHugeDelayMeansNeverAndDisturbsNoOtherTimer) {
 struct wall_clock {
     using duration = std::chrono::nanoseconds;
     using time_point = std::chrono::time_point<wall_clock, duration>;
-    static time_point now() { return reading; }
+    static time_point now() { return std::exchange(reading, reading + drift); }
     static inline time_point reading;
+    static inline duration drift;  // after each reading
 };
 
 TEST_F(OneShot, SettingTheWallClockMovesNoTimer) {
@@ -75,6 +76,15 @@ TEST_F(OneShot, SettingTheWallClockMovesNoTimer) {
     timers.schedule_at(alarm, stamp());
     clock.advance(1h);
     EXPECT_EQ(ran_at, (times{10'000, 70'000}));
+}
+
+TEST_F(OneShot, SettingTheWallClockBackProlongsNoWait) {
+    const future<int> late = timers.schedule_after(1s, seven);
+    wall_clock::reading = wall_clock::time_point(1000h);
+    wall_clock::drift = -1h;
+    EXPECT_EQ(late.wait_until(wall_clock::reading + 1ms), std::future_status::timeout);
+    EXPECT_LT(wall_clock::reading, wall_clock::time_point(1000h));
+    wall_clock::drift = {};
 }
 
 TEST_F(OneShot, EqualWallClockTimesFireInTheOrderSetDespiteNoiseInReadingThatClock) {

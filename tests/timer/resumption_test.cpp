@@ -15,7 +15,7 @@ namespace {
 future<std::string> worker_after(future<void> awaited) {
     try {
         co_await std::move(awaited);
-    } catch (const std::runtime_error&) {
+    } catch (const std::exception&) {
     }
     co_return std::string(this_task::thread_name());
 }
@@ -86,6 +86,20 @@ TEST_F(Resumption, ACoroutineThatCanNeverResumeIsDestroyedAndCancelled) {
     clock.advance(1s);
     EXPECT_EQ(no_pool.status(), task_status::cancelled);
     EXPECT_EQ(probe.alive(), 0);
+}
+
+TEST_F(Resumption, OneThatAwaitsADestroyedCoroutineDoesNotGoOnInTheTimersPlace) {
+    fill_pool();
+    future<std::string> no_room = worker_after(sleep_then(pooled, nothing));
+    clock.advance(1s);
+    pooled.shutdown();
+    EXPECT_EQ(cancellation_of(no_room), cancel_reason::shut_down);
+
+    const scheduler other(pool, {.clock = &clock});
+    future<std::string> no_pool = worker_after(sleep_then(other, nothing));
+    pool.shutdown();
+    clock.advance(1s);
+    EXPECT_EQ(cancellation_of(no_pool), cancel_reason::shut_down);
 }
 
 }  // namespace

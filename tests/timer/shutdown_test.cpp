@@ -89,6 +89,20 @@ TEST_F(SchedulerShutdown, RunPendingKeepsOneShotsAndEndsPeriodicTasks) {
     EXPECT_TRUE(java.await_termination(patience));
 }
 
+TEST_F(SchedulerShutdown, ItsExecutorAcceptsUntilThatIsShutDownItself) {
+    thread_pool pool = fixed_pool(1);
+    scheduler borrowing(pool);
+    borrowing.shutdown();
+    EXPECT_EQ(borrowing.get_executor().submit(seven).get(), 7);
+
+    scheduler owning(fixed_pool(1), {.clock = &clock, .run_pending_on_shutdown = true});
+    owning.schedule_after(1s, nothing);
+    owning.shutdown();
+    EXPECT_EQ(owning.get_executor().submit(seven).get(), 7);
+    clock.advance(1s);
+    EXPECT_EQ(rejection_of([&] { return owning.get_executor().submit(seven); }), reject_reason::shut_down);
+}
+
 TEST_F(SchedulerShutdown, WithRunPendingTheDestructorWaitsForTheLastTimer) {
     future<int> late = scheduler(fixed_pool(1), {.run_pending_on_shutdown = true}).schedule_after(10ms, seven);
     ASSERT_TRUE(late.ready());

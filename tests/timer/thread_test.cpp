@@ -1,4 +1,5 @@
 // The timer thread, and schedulers in a process that exits or forks.
+#include "support/flaky_factory.hpp"
 #include "support/process.hpp"
 #include "sys/platform.hpp"
 #include "timer/fixture.hpp"
@@ -184,6 +185,35 @@ TEST_F(SchedulerDeathTest, ATaskMayCallExitWhileAStaticSchedulerExists) {
     };
     EXPECT_EXIT(program(), testing::ExitedWithCode(3), "");
 }
+
+void exit_with_three(const error_report& /*report*/) {
+    std::exit(3);
+}
+
+void use_a_static_scheduler(const pool_options& for_pool, const scheduler_options& options) {
+    static const scheduler timers(thread_pool(for_pool), options);
+    timers.schedule_after(0s, nothing);
+    std::this_thread::sleep_for(patience);
+    std::abort();
+}
+
+TEST_F(SchedulerDeathTest, ItsPoolsFactoryOrOnErrorMayCallExit) {
+    const pool_options exiting = {.thread_factory = [](const thread_info&, task) -> thread { std::exit(3); }};
+    EXPECT_EXIT(use_a_static_scheduler(exiting, {}), testing::ExitedWithCode(3), "");
+
+    const flaky_factory threads;
+    threads.refuse();
+    const pool_options failing = {.thread_factory = threads.factory(), .on_error = exit_with_three};
+    EXPECT_EXIT(use_a_static_scheduler(failing, {}), testing::ExitedWithCode(3), "");
+}
+
+#ifndef _WIN32  // which refuses such a CPU when the scheduler is made
+TEST_F(SchedulerDeathTest, OnErrorMayCallExitWhenTheTimerThreadIsRefusedAnAttribute) {
+    scheduler_options options = {.on_error = exit_with_three};
+    options.thread_attributes.affinity = {8000};
+    EXPECT_EXIT(use_a_static_scheduler({}, options), testing::ExitedWithCode(3), "");
+}
+#endif
 
 #ifndef _WIN32
 TEST(SchedulerLifetime, AForkedChildGetsAClearErrorAndDoesNotHang) {

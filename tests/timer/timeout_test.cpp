@@ -1,4 +1,5 @@
 // sleep_for and with_timeout.
+#include "support/process.hpp"
 #include "timer/fixture.hpp"
 
 #include <utility>
@@ -83,6 +84,19 @@ TEST_F(Timeout, CancelAndShutdownFlowUpToTheSource) {
     manual.run_all();
     EXPECT_EQ(ran_at, times{});
     EXPECT_EQ(cancellation_of(abandoned), cancel_reason::shut_down);
+}
+
+TEST_F(Timeout, ADeepNestEndsAndIsDestroyedWithoutRecursion) {
+    const auto nest = [&](int depth) {
+        future<int> outermost = manual.submit(seven);
+        for (int i = 0; i < depth; ++i) outermost = timers.with_timeout(std::move(outermost), 1h);
+        return outermost;
+    };
+    future<int> in_time = nest(sanitized ? 50'000 : 400'000);
+    manual.run_all();
+    EXPECT_EQ(in_time.get(), 7);
+    EXPECT_TRUE(nest(20'000).cancel());
+    EXPECT_EQ(timers.pending(), 0U);
 }
 
 TEST_F(Timeout, AnInvalidSourceIsAFutureError) {

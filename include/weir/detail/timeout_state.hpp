@@ -22,8 +22,11 @@ protected:
 private:
     void fire() noexcept final;
     void on_ready() noexcept final;
+    void end_turn() noexcept final { leave(); }
+    void leave() noexcept;
 
     counted<future_state> source_;
+    sys::atomic<bool> one_has_left_ = false;
 };
 
 /// Starts with two references: the timer's and the future's.
