@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "compose/pool_under.hpp"
+#include "pool/pool_core.hpp"
 #include "task/caught.hpp"
 #include "task/error_sink.hpp"
 #include "task/task_run.hpp"
@@ -109,12 +110,17 @@ public:
     void take(task& first, std::size_t length) {
         left_ = length;
         if (first) run(first);
-        while (has_place_ && (thread_.host == nullptr || !thread_.host->stopping())) {
+        while (has_place_ && !stopped()) {
             if (task work = claimed_ > 0 ? next_claimed() : claim()) run(work);
         }
     }
 
 private:
+    /// The thread may be another pool's worker, in a task that ran the runner inline. That pool has no say here.
+    [[nodiscard]] bool stopped() const noexcept {
+        return on_worker_below_ && thread_.host != nullptr && thread_.host->stopping();
+    }
+
     void run(task& work) {
         const auto future = counted<future_state>::share(holds_for_futures_ ? task_access::state(work) : nullptr);
         if (invoke(work) && future && !future->ready()) hold_for(*future);
@@ -184,6 +190,7 @@ private:
     lane& lane_;
     lane_group& group_;
     thread_context& thread_ = this_thread();
+    const bool on_worker_below_ = group_.pool_ != nullptr && group_.pool_->id() == thread_.pool_id;
     const bool holds_for_futures_;
     const bool claims_runs_;
     const lane_group::visit visit_;

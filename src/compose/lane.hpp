@@ -28,7 +28,7 @@ namespace weir::detail {
 
 struct lane_rules {
     std::size_t limit = 1;
-    std::size_t capacity = no_bound;
+    std::size_t capacity = task_queue::no_bound;
     bool holds_for_futures = false;  ///< whether a task keeps its place until the future that it returned is ready
 };
 

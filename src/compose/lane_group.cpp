@@ -20,7 +20,7 @@ const lane_group::visit*& innermost_visit() noexcept {
 }  // namespace
 
 std::size_t checked_bound(task_label adapter, const char* field, std::optional<std::size_t> value) {
-    if (value != 0U) return value.value_or(no_bound);
+    if (value != 0U) return value.value_or(task_queue::no_bound);
     throw std::invalid_argument(std::string("weir: ") + adapter.c_str() + ": " + field +
                                 " is 0, and must be at least 1");
 }

@@ -7,16 +7,14 @@
 #include <weir/executor.hpp>
 
 #include <cstddef>
-#include <cstdint>
 #include <optional>
+
+#include "queue/task_queue.hpp"
 
 namespace weir::detail {
 
 class lane;
 class pool_core;
-
-/// The capacity of what has none.
-inline constexpr std::size_t no_bound = SIZE_MAX;
 
 /// Throws std::invalid_argument, naming the adapter and the field, for 0.
 std::size_t checked_bound(task_label adapter, const char* field, std::optional<std::size_t> value);
@@ -57,7 +55,9 @@ private:
     friend lane;
 
     [[nodiscard]] std::size_t queued_now() const noexcept;
-    [[nodiscard]] bool has_room() const noexcept { return capacity_ == no_bound || queued_now() < capacity_; }
+    [[nodiscard]] bool has_room() const noexcept {
+        return capacity_ == task_queue::no_bound || queued_now() < capacity_;
+    }
     [[nodiscard]] rejected_error refusal(reject_reason reason) const;
     void end_work() noexcept;
 

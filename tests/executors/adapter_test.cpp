@@ -207,6 +207,21 @@ TEST(Adapter, ShutdownNowStopsTheRunningTaskAndCancelsTheBacklog) {
     EXPECT_EQ(serial.queued(), 0U);
 }
 
+TEST(Adapter, ShutdownNowOfAnUnrelatedPoolLeavesTheBacklogAlone) {
+    thread_pool unrelated = fixed_pool(1);
+    const strand serial(inline_executor{});
+    const gate hold;
+    unrelated.execute([&] { serial.execute(hold.blocker()); });
+    ASSERT_TRUE(hold.await_arrivals(1));
+    const gate ran;
+    ran.open();
+    serial.execute(ran.blocker());
+    unrelated.shutdown_now();
+    hold.open();
+    unrelated.close();
+    EXPECT_EQ(ran.arrivals(), 1U);
+}
+
 TEST(Adapter, MemoryStaysFlatWhileTasksAreRejected) {
     const manual_executor below;
     const strand full(below, {.capacity = 1});
