@@ -8,6 +8,7 @@
 ///
 /// A handler is given to `execute`, so the overload policy applies to it. Asio has no way to hear of a refusal: a
 /// rejected handler is destroyed unrun, with any coroutine that it would have resumed, and reported as `task_dropped`.
+/// One such handler leaves an `asio::strand` over this executor stuck for good, so use a weir::strand.
 /// An executor that runs tasks on the caller does so inside `asio::post` too.
 #pragma once
 
@@ -39,10 +40,10 @@ public:
     }
 
     /// Where the sockets and timers that are made from a weir executor live. Asio starts one thread for them, when the
-    /// first is made.
+    /// first is made. It is never destroyed, since the workers of a static pool may use it during exit.
     static asio::execution_context& query(asio::execution::context_t /*property*/) {
-        static asio::execution_context shared;
-        return shared;
+        static auto* const shared = new asio::execution_context;
+        return *shared;
     }
 
     friend bool operator==(const asio_executor&, const asio_executor&) noexcept = default;

@@ -7,6 +7,7 @@
 #include <weir/parallel_invoke.hpp>
 #include <weir/thread_pool.hpp>
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -58,6 +59,8 @@ public:
     std::vector<task> shutdown_now();
     /// Waits for termination. If it returns true, every worker's thread has been joined.
     bool await_termination(duration timeout) { return pool_.await_termination(timeout); }
+    /// Does shutdown() and waits for `grace`; if that is not enough, does shutdown_now() and waits for `after_stop`.
+    shutdown_report shutdown_gracefully(duration grace, duration after_stop = std::chrono::seconds(1));
     /// Does shutdown(), and waits until every worker's thread has been joined.
     void close();
     /// Does shutdown(), and tells the destructor not to wait.
@@ -72,7 +75,7 @@ public:
     [[nodiscard]] run_state state() const { return pool_.state(); }
     /// The counters. Forks are not in them, but each call for an idle worker to come and steal counts as a task.
     [[nodiscard]] pool_stats stats() const { return pool_.stats(); }
-    /// How many workers it has once all are started.
+    /// How many workers it was made for. A pool_handle that resizes the pool does not change this.
     [[nodiscard]] std::size_t threads() const;
     /// How many forks have run on another worker than the one that made them.
     [[nodiscard]] std::uint64_t steals() const;

@@ -6,6 +6,7 @@
 
 #include "fork_join/fork_team.hpp"
 #include "pool/pool_core.hpp"
+#include "task/thread_context.hpp"
 
 namespace weir {
 namespace {
@@ -22,6 +23,11 @@ std::size_t checked_threads(std::optional<std::size_t> threads) {
     if (*threads > 0 && *threads <= most_fork_threads) return *threads;
     throw std::invalid_argument("weir: fork_join_pool: threads is " + std::to_string(*threads) +
                                 ", and must be from 1 to " + std::to_string(most_fork_threads));
+}
+
+bool in_thread_factory_of(const detail::pool_core& pool) noexcept {
+    const detail::errand* const innermost = detail::this_thread().errands;
+    return innermost != nullptr && innermost->pool_id == pool.id();
 }
 
 pool_options options_for(detail::fork_team& team, fork_join_options& given) {
@@ -60,9 +66,10 @@ fork_join_pool::~fork_join_pool() {
     muster();
 }
 
-/// No worker can be started for a fork after shutdown, so they are all started before, if a task may yet fork.
+/// No worker can be started for a fork after shutdown, so they are all started before, if a task may yet fork. But a
+/// thread factory that ends the pool, as by calling exit(), is not entered again.
 void fork_join_pool::muster() noexcept {
-    if (!team_ || detail::sys::other_threads_killed()) return;
+    if (!team_ || detail::sys::other_threads_killed() || in_thread_factory_of(team_->pool())) return;
     try {
         const pool_stats counts = pool_.stats();
         const bool unfinished = counts.submitted > counts.completed + counts.rejected + counts.dropped;
@@ -81,6 +88,13 @@ std::vector<task> fork_join_pool::shutdown_now() {
     std::vector<task> unrun = pool_.shutdown_now();
     std::erase_if(unrun, detail::fork_team::is_call);
     return unrun;
+}
+
+shutdown_report fork_join_pool::shutdown_gracefully(duration grace, duration after_stop) {
+    muster();
+    shutdown_report report = pool_.shutdown_gracefully(grace, after_stop);
+    std::erase_if(report.unrun, detail::fork_team::is_call);
+    return report;
 }
 
 void fork_join_pool::close() {

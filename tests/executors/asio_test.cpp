@@ -19,6 +19,7 @@
 #include <asio/steady_timer.hpp>
 #include <asio/use_awaitable.hpp>
 
+#include <cstdlib>
 #include <memory>
 #include <string>
 #include <thread>
@@ -138,6 +139,23 @@ TEST_F(Asio, CoroutineIsDestroyedIfThePoolShutsDownWhileItWaits) {
     }));
     EXPECT_FALSE(finished);
     EXPECT_GE(errors.count(error_kind::task_dropped), 1U);
+}
+
+/// Ends the process if its context is destroyed.
+struct tripwire final : asio::execution_context::service {
+    using key_type = tripwire;
+    explicit tripwire(asio::execution_context& owner) : service(owner) {}
+    void shutdown() override { std::abort(); }
+    static inline asio::execution_context::id id;
+};
+
+TEST(AsioDeathTest, SharedContextOutlivesEveryStaticObject) {
+    GTEST_FLAG_SET(death_test_style, "threadsafe");
+    const auto program = [] {
+        asio::use_service<tripwire>(asio::query(executor(), asio::execution::context));
+        std::exit(0);
+    };
+    EXPECT_EXIT(program(), testing::ExitedWithCode(0), "");
 }
 
 }  // namespace

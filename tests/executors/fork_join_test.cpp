@@ -1,7 +1,9 @@
 #include <weir/fork_join_pool.hpp>
+#include <weir/pool_handle.hpp>
 #include <weir/task_local.hpp>
 
 #include "support/allocations.hpp"
+#include "support/flaky_factory.hpp"
 #include "support/gate.hpp"
 #include "support/journal.hpp"
 #include "support/process.hpp"
@@ -14,6 +16,8 @@
 #endif
 
 #include <atomic>
+#include <csignal>
+#include <cstdlib>
 #include <functional>
 #include <memory>
 #include <stdexcept>
@@ -260,6 +264,90 @@ TEST_F(ForkJoin, TasksThatWaitForSubtasksFinish) {
         return count(depth - 1) + left.get();
     };
     EXPECT_EQ(pool.submit([&] { return count(6); }).get(), 64 * 5);
+}
+
+TEST_F(ForkJoin, GracefulShutdownKeepsForksParallel) {
+    future<void> root = pool.submit([&] {
+        EXPECT_TRUE(eventually([&] { return pool.state() != run_state::running; }));
+        with_a_thief([] {});
+    });
+    EXPECT_TRUE(pool.shutdown_gracefully(patience).terminated);
+    EXPECT_EQ(root.status(), task_status::succeeded);
+}
+
+TEST_F(ForkJoin, GracefulShutdownThatRunsOutHandsBackOnlyUsersTasks) {
+    const gate started;
+    started.open();
+    const std::function<void()> sleep = [&] { started.wait(), this_task::sleep_for(1h); };
+    pool.execute([&] { parallel_invoke(sleep, sleep, sleep); });
+    ASSERT_TRUE(started.await_arrivals(2));
+    pool.execute(sleep);
+    const shutdown_report report = pool.shutdown_gracefully(0s, patience);
+    EXPECT_TRUE(report.terminated);
+    EXPECT_EQ(report.unrun.size(), 1U);
+}
+
+TEST_F(ForkJoin, ResizedThroughAHandleItRunsTasksAndForksAtTheNewSize) {
+    const pool_handle handle = live_pools().back();
+    ASSERT_EQ(handle.name(), "forks");
+    handle.reconfigure({.core_threads = 5, .max_threads = 5});
+    const gate hold;
+    std::atomic<long> total = 0;
+    const std::function<void()> work = [&] { hold.wait(), total += fibonacci(15); };
+    for (int i = 0; i < 5; ++i) pool.execute(work);
+    EXPECT_TRUE(hold.await_arrivals(5));
+    hold.open();
+    pool.wait_idle();
+
+    handle.reconfigure({.core_threads = 1, .max_threads = 1});
+    EXPECT_TRUE(eventually([&] { return pool.stats().threads == 1; }));
+    pool.execute(work);
+    pool.close();
+    EXPECT_EQ(total, 6 * 610);
+    EXPECT_EQ(pool.threads(), 2U);
+}
+
+#ifndef _WIN32
+TEST(ForkJoinPool, WorkersAndThievesBlockTheSignalsOfItsAttributes) {
+    const auto blocks_it = [] {
+        sigset_t mask;
+        pthread_sigmask(SIG_BLOCK, nullptr, &mask);
+        return sigismember(&mask, SIGUSR1) == 1;
+    };
+    std::atomic<int> blocking = 0;
+    const std::function<void()> count = [&] { blocking += blocks_it() ? 1 : 0; };
+    fork_join_pool pool({.threads = 2, .thread_attributes = {.blocked_signals = {SIGUSR1}}});
+    pool.execute([&] { with_a_thief(count, count); });
+    pool.close();
+    EXPECT_EQ(blocking, 2);
+    EXPECT_FALSE(blocks_it());
+}
+#endif
+
+/// The second thread is started for a fork, by the first.
+void fork_in_a_static_pool(const fork_join_options& options) {
+    static const fork_join_pool pool(options);
+    pool.execute([] { with_a_thief([] {}); });
+    std::this_thread::sleep_for(patience);
+    std::abort();
+}
+
+TEST(ForkJoinDeathTest, ThreadFactoryOrOnErrorMayCallExit) {
+    GTEST_FLAG_SET(death_test_style, "threadsafe");
+    std::atomic<int> calls = 0;
+    const thread_factory exiting = [&](const thread_info& info, task body) {
+        const int call = ++calls;
+        if (call == 2) std::exit(3);
+        if (call > 2) std::abort();
+        return default_thread_factory(info, std::move(body));
+    };
+    EXPECT_EXIT(fork_in_a_static_pool({.threads = 3, .thread_factory = exiting}), testing::ExitedWithCode(3), "");
+
+    const flaky_factory threads;
+    threads.refuse(1);
+    const fork_join_options failing = {
+        .threads = 3, .thread_factory = threads.factory(), .on_error = [](const error_report&) { std::exit(3); }};
+    EXPECT_EXIT(fork_in_a_static_pool(failing), testing::ExitedWithCode(3), "");
 }
 
 }  // namespace
