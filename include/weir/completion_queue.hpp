@@ -48,11 +48,11 @@ private:
 template <class T>
 class completion_queue {
 public:
-    /// Throws std::logic_error for an empty executor.
+    /// Throws std::invalid_argument for an empty executor.
     explicit completion_queue(executor on) : core_(std::move(on)) {}
 
-    /// Submits `function`, which must give a T, and returns a handle that can cancel it. If the executor throws, the
-    /// queue is unaffected.
+    /// Submits `function`, which must give a T, and returns a handle that can cancel it, and that equals the
+    /// `handle()` of its future. If the executor throws, the queue is unaffected.
     template <class F>
     task_handle submit(F&& function, const task_options& options = {}) {
         static_assert(std::is_same_v<detail::submit_result_t<F>, T>,
@@ -70,17 +70,17 @@ public:
 
     /// Blocks until a future is ready, even if the queue is empty. On a pool's worker it meanwhile runs those of its
     /// own tasks that are still in that pool's queue.
-    [[nodiscard]] future<T> take() { return *take_for(duration::max()); }
+    [[nodiscard]] future<T> take() { return *try_take_for(duration::max()); }
 
     /// Gives nothing if none is ready in time. It runs no task.
-    [[nodiscard]] std::optional<future<T>> take_for(duration timeout) {
+    [[nodiscard]] std::optional<future<T>> try_take_for(duration timeout) {
         const detail::counted<detail::future_state> state = core_.take(timeout);
         if (!state) return std::nullopt;
         return detail::future_access::another<T>(*state);
     }
 
     /// Gives nothing if none is ready now.
-    [[nodiscard]] std::optional<future<T>> try_take() { return take_for({}); }
+    [[nodiscard]] std::optional<future<T>> try_take() { return try_take_for({}); }
 
     /// How many futures have not been taken, ready or not.
     [[nodiscard]] std::size_t size() const noexcept { return core_.size(); }

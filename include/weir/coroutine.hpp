@@ -23,7 +23,7 @@ namespace weir {
 
 /// To be awaited. Moves the coroutine to `where`, and has every later `co_await` of a future resume there too. Until
 /// then it resumes on the thread that completes the future. If `where` refuses, now or later, the `co_await` throws
-/// rejected_error on the thread that was refused. Throws std::logic_error for an empty executor.
+/// rejected_error on the thread that was refused. Throws std::invalid_argument for an empty executor.
 detail::destination resume_on(executor where);
 
 }  // namespace weir

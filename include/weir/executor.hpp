@@ -21,7 +21,7 @@ bool hand_off(const executor& to, task& work);
 /// The error to give after hand_off() has failed.
 rejected_error refusal_of(const executor& refuser);
 
-/// Throws std::logic_error for an empty executor.
+/// Throws std::invalid_argument for an empty executor.
 executor_backend& backend_of(const executor& handle);
 
 [[noreturn]] void throw_empty_executor();
@@ -35,7 +35,7 @@ executor_backend& backend_of(const executor& handle);
 ///     start_import(pool);
 class executor : public detail::submitter<executor> {
 public:
-    /// Refers to no executor. Giving it a task throws std::logic_error.
+    /// Refers to no executor. Giving it a task, or passing it where one is needed, throws std::invalid_argument.
     executor() noexcept = default;
 
     /// A handle that shares ownership of `backend`. Throws std::invalid_argument if that is null.

@@ -45,6 +45,11 @@ public:
     /// Whether it refers to a task.
     [[nodiscard]] bool valid() const noexcept { return has_state(); }
 
+    /// Whether both refer to the same task, or both to none.
+    friend bool operator==(const task_handle& left, const task_handle& right) noexcept {
+        return left.has_state_of(right);
+    }
+
 private:
     friend detail::future_access;
     template <class T>

@@ -23,6 +23,20 @@ struct map_options {
     std::stop_token stop = {};  ///< a stop request cancels the work, and the next step throws cancelled_error
 };
 
+template <class Input, class F>
+class ordered_results;
+
+/// Yields `function(item)` for each item of `input`, in order, computing several at once on `on`. `input` is a range,
+/// or a callable that gives a std::optional and ends with an empty one. It is read lazily, on the reader's thread, and
+/// an lvalue must outlive the result. Items may be move-only.
+///
+/// An exception comes out where a plain loop would have thrown it, after the results before it, and ends the range. If
+/// the executor lets callers help, as pools do, the reader itself runs an item that is due and has not started.
+///
+///     for (auto block : weir::ordered_map(pool, read_block, compress, {.window = 8})) write(block);
+template <class Input, class F>
+ordered_results<Input, F> ordered_map(executor on, Input&& input, F function, const map_options& options = {});
+
 /// What ordered_map() returns: a single-pass range, for one thread. Its destructor cancels the unfinished tasks and
 /// waits for them to leave.
 template <class Input, class F>
@@ -66,13 +80,6 @@ public:
         ordered_results* owner_;
     };
 
-    /// As ordered_map().
-    ordered_results(executor on, Input&& input, F function, const map_options& options)
-        : source_(std::forward<Input>(input)), function_(std::move(function)), window_(std::move(on), options) {
-        detail::require_target(source_);
-        detail::require_target(function_);
-    }
-
     /// The first call starts the work, and waits for the first result.
     iterator begin() {
         if (!std::exchange(begun_, true)) advance();
@@ -82,6 +89,14 @@ public:
     [[nodiscard]] std::default_sentinel_t end() const noexcept { return {}; }
 
 private:
+    friend ordered_results ordered_map<Input, F>(executor on, Input&& input, F function, const map_options& options);
+
+    ordered_results(executor on, Input&& input, F function, const map_options& options)
+        : source_(std::forward<Input>(input)), function_(std::move(function)), window_(std::move(on), options) {
+        detail::require_target(source_);
+        detail::require_target(function_);
+    }
+
     static task next_task(void* erased) {
         auto& self = *static_cast<ordered_results*>(erased);
         auto next = self.source_();
@@ -103,16 +118,8 @@ private:
     detail::map_window window_;  // last, since its tasks use the others until it is destroyed
 };
 
-/// Yields `function(item)` for each item of `input`, in order, computing several at once on `on`. `input` is a range,
-/// or a callable that gives a std::optional and ends with an empty one. It is read lazily, on the reader's thread, and
-/// an lvalue must outlive the result. Items may be move-only.
-///
-/// An exception comes out where a plain loop would have thrown it, after the results before it, and ends the range. If
-/// the executor lets callers help, as pools do, the reader itself runs an item that is due and has not started.
-///
-///     for (auto block : weir::ordered_map(pool, read_block, compress, {.window = 8})) write(block);
 template <class Input, class F>
-ordered_results<Input, F> ordered_map(executor on, Input&& input, F function, const map_options& options = {}) {
+ordered_results<Input, F> ordered_map(executor on, Input&& input, F function, const map_options& options) {
     return {std::move(on), std::forward<Input>(input), std::move(function), options};
 }
 

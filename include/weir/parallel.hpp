@@ -18,6 +18,9 @@ namespace weir {
 struct loop_options {
     std::size_t grain = 1;      ///< the fewest indexes that are worth giving to a thread; 0 is an invalid argument
     std::stop_token stop = {};  ///< a stop request cancels the loop, which then throws cancelled_error
+    /// Whether the other indexes are still visited after one has thrown. The first exception is rethrown at the end,
+    /// and later ones go to `on_error`. Threads then take one index at a time, which slows a very cheap body.
+    bool keep_going = false;
 };
 
 /// Calls `body(i)` for each `i` from `first` up to but not including `last`, and returns when every call has left.
@@ -25,8 +28,8 @@ struct loop_options {
 /// std::invalid_argument. Threads that run out of indexes take some from the others, so uneven work needs no tuning.
 ///
 /// If the executor lets callers help, as pools do, the caller is one of the threads. The loop then finishes even if
-/// the pool is full or shut down, and loops may nest. The first exception is rethrown: the other threads get a stop
-/// request, and end after the batch of indexes that they are in.
+/// the pool is full or shut down, and loops may nest. The first exception is rethrown: unless `keep_going`, the other
+/// threads get a stop request, and end after the batch of indexes that they are in.
 ///
 ///     weir::parallel_for(pool, 0, images.size(), [&](std::size_t i) { sharpen(images[i]); });
 template <std::integral First, std::integral Last, class Body>

@@ -28,15 +28,15 @@ struct group_options {
 ///     group.wait();
 class task_group {
 public:
-    /// Throws std::logic_error for an empty executor.
+    /// Throws std::invalid_argument for an empty executor.
     explicit task_group(executor on, group_options options = {});
     task_group(const task_group&) = delete;
     task_group& operator=(const task_group&) = delete;
     /// Waits, after cancelling if an exception is leaving the scope. A failure that no wait threw goes to `on_error`.
     ~task_group();
 
-    /// Submits `function`, and discards its value. If the executor throws, the group is unaffected. In a cancelled
-    /// group, `function` is destroyed unrun.
+    /// Submits `function`, and destroys its value before a wait returns. If the executor throws, the group is
+    /// unaffected. In a cancelled group, `function` is destroyed unrun.
     template <class F>
     void spawn(F&& function, const task_options& options = {}) {
         auto made = make_task(std::forward<F>(function));

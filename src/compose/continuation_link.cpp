@@ -43,6 +43,10 @@ void continuation_link::on_ready() noexcept {
     forward_(*target, *source);
 }
 
+bool continuation_link::runs_inline() const noexcept {
+    return is_inline(on_);
+}
+
 std::exception_ptr take_error(future_state& source) noexcept {
     source.mark_read();
     return caught([&] { source.throw_outcome(true); });

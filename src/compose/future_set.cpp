@@ -65,6 +65,7 @@ void future_set::move(member& which, stage to) noexcept {
 }
 
 void future_set::member::on_ready() noexcept {
+    owner->before_judging(*state);
     owner->leave(*this, true);
 }
 
@@ -138,8 +139,10 @@ void future_set::help_with_one() {
         state = oldest.state;
         if (allowed) spare = std::move(oldest.spare);
     }
-    run_if_queued_here(*state);
-    if (spare) spare();
+    state->run_if_queued_here();
+    if (!spare || state->status() != task_status::pending) return;
+    run_on_behalf_of(on_, spare);
+    state->run_if_queued_here();  // it may have returned a future
 }
 
 std::size_t future_set::unfinished() const noexcept {

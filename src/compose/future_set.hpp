@@ -54,6 +54,8 @@ protected:
 
     explicit future_set(executor on);
 
+    /// Under no lock, while the member still counts as unfinished.
+    virtual void before_judging(future_state& /*ready*/) noexcept {}
     /// Under the lock.
     virtual verdict judge(const future_state& ready) noexcept = 0;
     /// Under the lock: whether a waiter may go on.

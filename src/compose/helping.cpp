@@ -2,6 +2,8 @@
 
 #include <weir/thread.hpp>
 
+#include "compose/pool_under.hpp"
+#include "task/scoped_value.hpp"
 #include "task/thread_context.hpp"
 
 namespace weir::detail {
@@ -14,9 +16,9 @@ task spare_of(const task& work) {
     return spare;
 }
 
-void run_if_queued_here(future_state& state) {
-    thread_host* host = this_thread().host;
-    if (host != nullptr && state.status() == task_status::pending) host->run_awaited(state);
+void run_on_behalf_of(const executor& target, task& work) {
+    const scoped_value reported_there(this_thread().errors, errors_of(target));
+    work();
 }
 
 std::size_t width_of(const executor_backend& backend) {

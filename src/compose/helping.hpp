@@ -2,7 +2,7 @@
 #pragma once
 
 #include <weir/detail/future_state.hpp>
-#include <weir/executor_backend.hpp>
+#include <weir/executor.hpp>
 #include <weir/task.hpp>
 
 #include <cstddef>
@@ -13,8 +13,8 @@ namespace weir::detail {
 /// Destroying either one while the future is pending cancels it.
 task spare_of(const task& work);
 
-/// On a worker of the pool that has this pending task queued, runs it and frees its place in the queue.
-void run_if_queued_here(future_state& state);
+/// Runs a task that was meant for `target`. A failure that nobody reads is reported as if that had run it.
+void run_on_behalf_of(const executor& target, task& work);
 
 /// The executor's concurrency(), or the number of CPUs if it does not know.
 std::size_t width_of(const executor_backend& backend);

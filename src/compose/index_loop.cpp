@@ -4,21 +4,28 @@
 #include <weir/parallel.hpp>
 
 #include <algorithm>
+#include <exception>
 #include <stdexcept>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "compose/helping.hpp"
+#include "compose/pool_under.hpp"
+#include "task/caught.hpp"
 
 namespace weir::detail {
 
 class index_loop {
 public:
-    index_loop(std::uint64_t size, std::uint64_t grain, std::size_t runners, loop_body body, const void* context)
-        : body_(body),
+    index_loop(const executor& on, std::uint64_t size, const loop_options& options, std::size_t runners, loop_body body,
+               const void* context)
+        : on_(on),
+          body_(body),
           context_(context),
-          grain_(grain),
-          bite_(std::max(grain, std::min(size / runners / bites_per_share, largest_bite))),
+          keep_going_(options.keep_going),
+          grain_(options.grain),
+          bite_(keep_going_ ? 1 : std::max(grain_, std::min(size / runners / bites_per_share, largest_bite))),
           shares_(runners) {
         std::uint64_t next = 0;
         for (std::size_t index = 0; index < runners; ++index) {
@@ -31,7 +38,8 @@ public:
     }
 
     /// Returns, or throws, only once every runner has left.
-    void run(executor_backend& backend, const std::stop_token& stop) {
+    void run(const std::stop_token& stop) {
+        executor_backend& backend = backend_of(on_);
         const auto cancel = [this]() noexcept { cancel_all_but(nullptr); };
         const sys::stop_callback<decltype(cancel)> on_stop(stop, cancel);
         try {
@@ -68,10 +76,10 @@ private:
 
     void run_with_caller(executor_backend& backend) {
         offer_the_others(backend);
-        shares_.front().work();
+        run_on_behalf_of(on_, shares_.front().work);
         for (share& each : shares_) {
             // Nothing is left for a runner that has not started, but it is better out of the queue than skipped later.
-            run_if_queued_here(*each.state);
+            each.state->run_if_queued_here();
             each.state->cancel_if_pending();
         }
     }
@@ -92,13 +100,25 @@ private:
     void run_share(std::size_t index) {
         try {
             index_feed feed(*this, index);
-            body_(context_, feed);
+            keep_going_ ? run_past_failures(feed) : body_(context_, feed);
         } catch (...) {
             const share* none = nullptr;
             if (first_to_throw_.compare_exchange_strong(none, &shares_[index])) cancel_all_but(&shares_[index]);
             throw;
         }
         one_reached_the_end_.store(true);
+    }
+
+    /// A bite is one index here, so a body that is entered again misses none.
+    void run_past_failures(index_feed& feed) {
+        while (std::exception_ptr error = caught([&] { body_(context_, feed); })) {
+            if (this_task::stop_requested()) std::rethrow_exception(error);
+            if (has_kept_failure_.exchange(true)) {
+                report_to(errors_of(on_), error_kind::unread_failure, "a loop threw more than once", "", error);
+            } else {
+                kept_failure_ = std::move(error);
+            }
+        }
     }
 
     index_span take_bite(share& from) const noexcept {
@@ -138,6 +158,7 @@ private:
     }
 
     void throw_unless_complete(const std::stop_token& stop) const {
+        if (kept_failure_) std::rethrow_exception(kept_failure_);
         if (const share* thrower = first_to_throw_.load()) throw_outcome_of(*thrower);
         if (stop.stop_requested()) throw cancelled_error();
         if (!one_reached_the_end_.load()) throw_outcome_of(shares_.front());  // the executor dropped them all
@@ -148,13 +169,17 @@ private:
         runner.state->throw_outcome(true);
     }
 
+    const executor& on_;
     loop_body body_;
     const void* context_;
+    bool keep_going_;
     std::uint64_t grain_;
     std::uint64_t bite_;
     std::vector<share> shares_;
     sys::atomic<const share*> first_to_throw_ = nullptr;
     sys::atomic<bool> one_reached_the_end_ = false;
+    sys::atomic<bool> has_kept_failure_ = false;
+    std::exception_ptr kept_failure_;  // the first, with `keep_going`
 };
 
 index_span index_feed::next() {
@@ -164,11 +189,11 @@ index_span index_feed::next() {
 void run_loop(const executor& on, std::uint64_t size, const loop_options& options, loop_body body,
               const void* context) {
     if (options.grain == 0) throw std::invalid_argument("weir: loop_options::grain is 0, and must be at least 1");
-    executor_backend& backend = backend_of(on);
+    const executor_backend& backend = backend_of(on);
     if (size == 0) return;
     const auto runners =
         static_cast<std::size_t>(std::clamp<std::uint64_t>(size / options.grain, 1, width_of(backend)));
-    index_loop(size, options.grain, runners, body, context).run(backend, options.stop);
+    index_loop(on, size, options, runners, body, context).run(options.stop);
 }
 
 void throw_negative_first(std::int64_t first) {

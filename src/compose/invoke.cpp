@@ -65,13 +65,15 @@ std::size_t run_until_success(const executor& on, std::vector<task> tasks, durat
     rivals.cancel_and_join();
     race->wait();
 
+    const std::optional<std::size_t> winner = race->decider();
     future_state* earliest_failure = nullptr;
     for (const auto& state : rivals.states()) {
+        if (!winner || state.get() != &race->at(*winner)) state->drop_value();
         if (state->status() != task_status::failed) continue;
         state->mark_read();
         if (earliest_failure == nullptr) earliest_failure = state.get();
     }
-    if (const std::optional<std::size_t> winner = race->decider()) return *winner;
+    if (winner) return *winner;
     if (!in_time) throw timeout_error();
     (earliest_failure != nullptr ? *earliest_failure : race->at(0)).throw_outcome(true);
 }

@@ -56,9 +56,9 @@ counted<future_state> map_window::await_oldest() {
     {
         const auto cancel = [&oldest]() noexcept { oldest.state->cancel(cancel_mode::request_stop); };
         const sys::stop_callback<decltype(cancel)> on_stop(stop_, cancel);
-        run_if_queued_here(*oldest.state);
-        if (oldest.spare && backend_of(on_).caller_may_help()) oldest.spare();
-        if (oldest.refused) oldest.refused();
+        oldest.state->run_if_queued_here();
+        if (oldest.spare && backend_of(on_).caller_may_help()) run_on_behalf_of(on_, oldest.spare);
+        if (oldest.refused) run_on_behalf_of(on_, oldest.refused);
         oldest.state->wait();
     }
     counted<future_state> state = std::move(oldest.state);
@@ -73,7 +73,10 @@ void map_window::close() noexcept {
     input_error_ = nullptr;
     // Newest first: stopping a running task frees a worker, which would start the next one queued.
     for (auto each = entries_.rbegin(); each != entries_.rend(); ++each) each->state->cancel(cancel_mode::request_stop);
-    for (; !entries_.empty(); entries_.pop_front()) entries_.front().state->wait_until(sys::never);
+    for (; !entries_.empty(); entries_.pop_front()) {
+        entries_.front().state->wait_until(sys::never);
+        entries_.front().state->drop_value();
+    }
 }
 
 }  // namespace weir::detail

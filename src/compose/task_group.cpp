@@ -56,6 +56,8 @@ private:
         std::optional<cancel_reason> lost;
     };
 
+    void before_judging(detail::future_state& ready) noexcept override { ready.drop_value(); }
+
     verdict judge(const detail::future_state& ready) noexcept override {
         const task_status status = ready.status();
         if (status == task_status::succeeded) return {};

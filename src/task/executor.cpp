@@ -45,7 +45,7 @@ bool try_execute_intact(executor_backend& backend, task& work, const task_option
 }
 
 void throw_empty_executor() {
-    throw std::logic_error("weir: this executor is empty: it is default-constructed or moved from");
+    throw std::invalid_argument("weir: the executor is empty: it is default-constructed or moved from");
 }
 
 }  // namespace detail

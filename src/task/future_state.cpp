@@ -21,14 +21,17 @@ namespace {
 /// Longer than a sleeping thread takes to wake, so that two threads which trade short tasks stop sleeping at all.
 constexpr sys::spin_plan future_spin = {std::chrono::microseconds(50), {}};
 
-/// A listener usually completes another state. Past this depth the chain goes on in a loop, so the stack is bounded.
-constexpr int deepest_listener = 16;
+/// A listener usually completes another state. Past these depths the chain goes on in a loop, so the stack is bounded.
+/// The levels between the two let the deepest user code complete a future and have its hand-offs made at once.
+constexpr int deepest_inline_run = 16;
+constexpr int deepest_listener = 24;
 
 }  // namespace
 
 void tell_listener(future_listener& listener) noexcept {
     thread_context& thread = this_thread();
-    if (thread.listener_depth == deepest_listener) {
+    const int depth = thread.listener_depth;
+    if (depth >= deepest_inline_run && (depth == deepest_listener || listener.runs_inline())) {
         listener.next_listener = nullptr;
         (thread.first_deferred == nullptr ? thread.first_deferred : thread.last_deferred->next_listener) = &listener;
         thread.last_deferred = &listener;
@@ -36,7 +39,7 @@ void tell_listener(future_listener& listener) noexcept {
     }
     ++thread.listener_depth;
     listener.on_ready();
-    run_deferred_listeners();
+    if (depth < deepest_inline_run) run_deferred_listeners();
     --thread.listener_depth;
 }
 
@@ -126,11 +129,22 @@ void future_state::listen(future_listener& listener) noexcept {
         // If the flag is set before the state is ready, finish() sees it and then waits for this lock.
         const sys::lock held(mutex_);
         if ((word_.fetch_or(links_flag) & ready_flag) == 0) {
+            if (listeners_ != nullptr) listeners_->previous_listener = &listener;
+            listener.previous_listener = nullptr;
             listener.next_listener = std::exchange(listeners_, &listener);
             return;
         }
     }
     tell_listener(listener);
+}
+
+bool future_state::stop_listening(future_listener& listener) noexcept {
+    const sys::lock held(mutex_);
+    if (ready()) return false;  // otherwise finish() has yet to take the list, under this lock
+    future_listener* const previous = listener.previous_listener;
+    (previous != nullptr ? previous->next_listener : listeners_) = listener.next_listener;
+    if (listener.next_listener != nullptr) listener.next_listener->previous_listener = previous;
+    return true;
 }
 
 void future_state::follow(counted<future_state> source) noexcept {
@@ -208,13 +222,17 @@ std::stop_source future_state::stop_source() {
     return source;
 }
 
+void future_state::run_if_queued_here() {
+    thread_host* const host = this_thread().host;
+    if (host == nullptr) return;
+    for (auto awaited = counted<future_state>::share(this); awaited; awaited = awaited->returned_future()) {
+        if (awaited->status() == task_status::pending) host->run_awaited(*awaited);
+    }
+}
+
 void future_state::wait() {
     run_deferred_listeners();  // one of them may queue the awaited task
-    if (thread_host* host = this_thread().host) {
-        for (auto awaited = counted<future_state>::share(this); awaited; awaited = awaited->returned_future()) {
-            if (awaited->status() == task_status::pending) host->run_awaited(*awaited);
-        }
-    }
+    run_if_queued_here();
     wait_until(sys::never);
 }
 

@@ -38,8 +38,21 @@ TEST(CompletionQueue, YieldsReadyFuturesInOrderOfCompletionWhateverTheOutcome) {
     EXPECT_EQ(done.take().status(), task_status::cancelled);
     EXPECT_EQ(failure_of(done.take()), "failed");
     EXPECT_EQ(done.try_take().value().get(), 3);
-    EXPECT_EQ(done.take_for(patience).value().get(), 4);
+    EXPECT_EQ(done.try_take_for(patience).value().get(), 4);
     EXPECT_TRUE(done.empty());
+}
+
+TEST(CompletionQueue, HandlesTellWhichTaskFinished) {
+    manual_executor manual;
+    completion_queue<int> done(manual);
+    const task_handle first = done.submit(returning(1));
+    const task_handle second = done.submit(returning(2));
+    second.cancel();
+    const task_handle finished = done.take().handle();
+    EXPECT_TRUE(finished == second);
+    EXPECT_TRUE(finished != first);
+    EXPECT_TRUE(finished != task_handle());
+    EXPECT_TRUE(task_handle() == task_handle());
 }
 
 TEST(CompletionQueue, GivesNothingUntilATaskHasFinished) {
@@ -48,7 +61,7 @@ TEST(CompletionQueue, GivesNothingUntilATaskHasFinished) {
     EXPECT_FALSE(done.try_take());
     done.submit(returning(1));
     EXPECT_FALSE(done.try_take());
-    EXPECT_FALSE(done.take_for(a_moment));
+    EXPECT_FALSE(done.try_take_for(a_moment));
     manual.run_all();
     EXPECT_TRUE(done.try_take());
     EXPECT_FALSE(done.try_take());
@@ -60,7 +73,7 @@ TEST(CompletionQueue, RefusedOrInvalidWorkIsNoMemberAndDroppedWorkIs) {
     EXPECT_THROW(full.submit(int_call()), std::invalid_argument);
     EXPECT_THROW(full.add({}), std::future_error);
     EXPECT_TRUE(full.empty());
-    EXPECT_THROW(completion_queue<int>{executor()}, std::logic_error);
+    EXPECT_THROW(completion_queue<int>{executor()}, std::invalid_argument);
 
     completion_queue<int> lossy(discarding_executor());
     lossy.submit(returning(1));

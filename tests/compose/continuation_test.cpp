@@ -4,14 +4,18 @@
 #include <weir/manual_executor.hpp>
 #include <weir/task_local.hpp>
 #include <weir/thread_pool.hpp>
+#include <weir/when.hpp>
 
 #include <gtest/gtest.h>
 
+#include <functional>
 #include <memory>
 #include <stdexcept>
 #include <string>
+#include <vector>
 
 #include "compose/fixtures.hpp"
+#include "support/allocations.hpp"
 #include "support/capture_probe.hpp"
 #include "support/error_log.hpp"
 #include "support/gate.hpp"
@@ -123,7 +127,7 @@ TEST(Then, BadArgumentsLeaveTheSourceValid) {
     const inline_executor here;
     future<int> source = ready_with(1);
     // NOLINTBEGIN(bugprone-use-after-move)
-    EXPECT_THROW(std::move(source).then(executor(), plus_one), std::logic_error);
+    EXPECT_THROW(std::move(source).then(executor(), plus_one), std::invalid_argument);
     EXPECT_THROW(std::move(source).then(here, static_cast<int (*)(int)>(nullptr)), std::invalid_argument);
     EXPECT_EQ(source.get(), 1);
     EXPECT_THROW(std::move(source).then(here, plus_one), std::future_error);
@@ -181,6 +185,33 @@ TEST(Then, WorkerRunsAnAwaitedContinuationInPlaceAtAnyDepthOfAChain) {
         pool.submit(std::function<void()>([&source] { source.set_value(0); })).get();
         EXPECT_EQ(chain.get(), depth + 1);
     }
+}
+
+TEST(Then, HandsOffAtOnceAtAnyDepthOfAChain) {
+    manual_executor manual;
+    const std::function<int(int)> hand_off_two = [&](int value) {
+        promise<int> source;
+        source.get_future().then(manual, plus_one);
+        source.set_value(0);
+        ready_with(0).share().then(manual, plus_one);
+        EXPECT_EQ(manual.pending(), 2U) << "at link " << value;
+        manual.run_all();
+        return value + 1;
+    };
+    promise<int> source;
+    future<int> chain = source.get_future();
+    for (int link = 0; link < 40; ++link) chain = std::move(chain).then(inline_executor{}, hand_off_two);
+    source.set_value(0);
+    EXPECT_EQ(chain.get(), 40);
+}
+
+TEST(Then, LongChainIsRefusedWithoutRecursion) {
+    const executor full = full_executor();
+    promise<int> source;
+    future<int> last = source.get_future();
+    for (int link = 0; link < 100'000; ++link) last = std::move(last).then(full, plus_one);
+    source.set_value(0);
+    EXPECT_THROW(last.get(), rejected_error);
 }
 
 TEST(Then, SkipsTheOverloadPolicyAndNamesThePoolThatRefused) {
@@ -241,6 +272,36 @@ TEST(SharedThen, EachReaderGetsTheOutcomeAndCancelsOnlyItself) {
     const shared_future<int> broken = failed_with("broken").share();
     EXPECT_EQ(failure_of(broken.then(here, must_not_run)), "broken");
     EXPECT_EQ(failure_of(broken), "broken");
+}
+
+TEST(SharedThen, ReadersLeaveInAnyOrderAndTheRestAreTold) {
+    for (unsigned leavers = 0; leavers < 16; ++leavers) {
+        promise<int> source;
+        const shared_future<int> shared = source.get_future().share();
+        std::vector<future<int>> readers(4);
+        for (future<int>& each : readers) each = shared.then(inline_executor(), plus_one);
+        for (const unsigned index : {1U, 3U, 0U, 2U}) {
+            if ((leavers >> index & 1U) != 0) readers[index].cancel();
+        }
+        source.set_value(1);
+        for (unsigned index = 0; index < 4; ++index) {
+            EXPECT_EQ(readers[index].status(),
+                      (leavers >> index & 1U) != 0 ? task_status::cancelled : task_status::succeeded);
+        }
+    }
+}
+
+TEST(SharedThen, MemoryStaysFlatWhileWaitsForALongLivedFutureAreCancelled) {
+    promise<int> never_set;
+    const shared_future<int> shutdown_signal = never_set.get_future().share();
+    const auto serve = [&](int requests) {
+        for (int i = 0; i < requests; ++i)
+            when_any(ready_with(i), shutdown_signal.then(inline_executor(), must_not_run)).get();
+    };
+    serve(1000);
+    const std::size_t before = allocated_bytes();
+    serve(20'000);
+    EXPECT_LE(allocated_bytes(), before);
 }
 
 }  // namespace

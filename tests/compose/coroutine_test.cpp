@@ -66,7 +66,7 @@ TEST(Coroutine, FailureCancellationAndMisuseAreThrownInsideAndReachTheFuture) {
     EXPECT_EQ(failure_of(one_more(failed_with("inner"))), "inner");
     EXPECT_EQ(cancellation_of(one_more(discarding_executor().submit([] { return 1; }))), cancel_reason::discarded);
     EXPECT_THROW(one_more({}).get(), std::future_error);
-    EXPECT_THROW(one_more_on({}, ready_with(1)).get(), std::logic_error);
+    EXPECT_THROW(one_more_on({}, ready_with(1)).get(), std::invalid_argument);
 }
 
 TEST(Coroutine, FrameIsDestroyedBeforeTheFutureIsReady) {

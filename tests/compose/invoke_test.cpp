@@ -104,7 +104,7 @@ TEST(InvokeAll, EmptyCallableOrExecutorIsAnErrorBeforeAnyRuns) {
     std::atomic<int> runs = 0;
     EXPECT_THROW(invoke_all(inline_executor(), calls{counting(runs), nullptr}), std::invalid_argument);
     EXPECT_THROW(invoke_any(inline_executor(), calls{counting(runs), nullptr}), std::invalid_argument);
-    EXPECT_THROW(invoke_all(executor(), calls{counting(runs)}), std::logic_error);
+    EXPECT_THROW(invoke_all(executor(), calls{counting(runs)}), std::invalid_argument);
     EXPECT_EQ(runs, 0);
 }
 

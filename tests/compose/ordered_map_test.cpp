@@ -14,6 +14,8 @@
 #include <vector>
 
 #include "compose/fixtures.hpp"
+#include "support/busy_pool.hpp"
+#include "support/capture_probe.hpp"
 #include "support/gate.hpp"
 #include "support/thrown.hpp"
 
@@ -24,6 +26,8 @@ using int_source = std::function<std::optional<int>()>;
 using int_map = std::function<int(int)>;
 
 static_assert(std::input_iterator<ordered_results<int_source, int_map>::iterator>);
+static_assert(
+    !std::is_constructible_v<ordered_results<int_source, int_map>, executor, int_source, int_map, map_options>);
 
 int_source numbers_below(int end) {
     return [next = 0, end]() mutable { return next < end ? std::optional(next++) : std::nullopt; };
@@ -137,6 +141,25 @@ TEST(OrderedMap, StopTokenReachesTheAwaitedTask) {
         return item;
     };
     EXPECT_THROW(mapped(pool, numbers_below(9), stopping, {.stop = stop.get_token()}), cancelled_error);
+}
+
+TEST(OrderedMap, UnreadFailureInsideAnItemThatTheReaderRanGoesToThePoolsOnError) {
+    const busy_pool busy;
+    const int_map careless = [](int item) { return failed_with("unread"), item; };
+    EXPECT_EQ(mapped(busy.pool, numbers_below(1), careless), (std::vector{0}));
+    EXPECT_EQ(busy.errors.count(error_kind::unread_failure), 1U);
+}
+
+TEST(OrderedMap, UnreadResultsDieWithTheRange) {
+    const capture_probe probe;
+    std::vector<detail::counted<detail::future_state>> kept;
+    const executor keeping = executor_of([&](task& work) {
+        kept.push_back(detail::counted<detail::future_state>::share(detail::task_access::state(work)));
+        return work(), true;
+    });
+    ordered_map(keeping, numbers_below(3), [&](int) { return probe.token(); }, {.window = 3}).begin();
+    EXPECT_EQ(kept.size(), 3U);
+    EXPECT_EQ(probe.alive(), 0);
 }
 
 TEST(OrderedMap, WindowOfZeroOrEmptyFunctionIsAnError) {

@@ -17,6 +17,7 @@
 #include <vector>
 
 #include "compose/fixtures.hpp"
+#include "support/busy_pool.hpp"
 #include "support/error_log.hpp"
 #include "support/gate.hpp"
 #include "support/thrown.hpp"
@@ -92,6 +93,38 @@ TEST(ParallelFor, FirstExceptionStopsTheOthersAndIsThrownOnceTheyHaveLeft) {
     EXPECT_EQ(left, 1);
     pool.close();
     EXPECT_EQ(errors.size(), 0U);
+}
+
+TEST(ParallelFor, KeepGoingVisitsEveryIndexAndReportsTheFailuresThatItDoesNotThrow) {
+    const error_log errors;
+    thread_pool pool({.core_threads = 2, .on_error = errors.handler()});
+    std::vector<int> visits(1000);
+    const body visit = [&](int index) {
+        ++visits.at(static_cast<std::size_t>(index));
+        if (index % 100 == 0) throw std::range_error("round");
+    };
+    EXPECT_THROW(parallel_for(pool, 0, 1000, visit, {.grain = 8, .keep_going = true}), std::range_error);
+    EXPECT_EQ(std::count(visits.begin(), visits.end(), 1), 1000);
+    EXPECT_EQ(errors.count(error_kind::unread_failure), 9U);
+}
+
+TEST(ParallelFor, KeepGoingStillEndsAtAStopRequestAndThrowsTheFirstFailure) {
+    std::stop_source stop;
+    int visits = 0;
+    const body visit = [&](int index) {
+        ++visits;
+        if (index == 0) throw std::range_error("first");
+        stop.request_stop();
+    };
+    EXPECT_THROW(parallel_for(inline_executor(), 0, 10, visit, {.stop = stop.get_token(), .keep_going = true}),
+                 std::range_error);
+    EXPECT_EQ(visits, 2);
+}
+
+TEST(ParallelFor, UnreadFailureOnTheCallerGoesToThePoolsOnError) {
+    const busy_pool busy;
+    parallel_for(busy.pool, 0, 1, body([](int) { failed_with("unread"); }));
+    EXPECT_EQ(busy.errors.count(error_kind::unread_failure), 1U);
 }
 
 TEST(ParallelFor, StopTokenEndsEvenTheLongestLoop) {

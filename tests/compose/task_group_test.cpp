@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "compose/fixtures.hpp"
+#include "support/busy_pool.hpp"
 #include "support/capture_probe.hpp"
 #include "support/error_log.hpp"
 #include "support/gate.hpp"
@@ -146,6 +147,7 @@ TEST(TaskGroup, DroppedTaskIsThrownAndARefusedOneIsTheSpawnersAffair) {
     lossy.spawn(adding_to(runs));
     EXPECT_EQ(thrown_by<cancelled_error>([&] { lossy.wait(); }).value().reason(), cancel_reason::discarded);
 
+    EXPECT_THROW(task_group{executor()}, std::invalid_argument);
     task_group full(full_executor());
     EXPECT_THROW(full.spawn(adding_to(runs)), rejected_error);
     EXPECT_THROW(full.spawn(job()), std::invalid_argument);
@@ -194,6 +196,43 @@ TEST(TaskGroup, NestsOnOneThreadAndFreesItsPlacesInTheQueue) {
     };
     pool.submit(job([&] { branch(8); })).get_for(patience);
     EXPECT_EQ(leaves, 256);
+}
+
+TEST(TaskGroup, ValuesAreGoneAfterAWaitThoughThePoolStillQueuesTheTask) {
+    const busy_pool busy;
+    const capture_probe probe;
+    task_group group(busy.pool);
+    group.spawn([&] { return probe.token(); });
+    group.wait();
+    EXPECT_EQ(busy.pool.stats().queued, 1U);
+    EXPECT_EQ(probe.alive(), 0);
+}
+
+TEST(TaskGroup, FailureOfATaskThatTheWaiterRanGoesToThePoolsOnError) {
+    busy_pool busy;
+    task_group group(busy.pool, {.keep_going = true});
+    group.spawn(failing("first"));
+    group.spawn(failing("second"));
+    EXPECT_EQ(failure_of_wait(group), "first");
+    busy.finish();
+    ASSERT_EQ(busy.errors.size(), 1U);
+    EXPECT_EQ(message_of(busy.errors.reports().front().error), "second");
+}
+
+TEST(TaskGroup, WaitOnTheOnlyWorkerRunsTheTaskOfAReturnedFuture) {
+    thread_pool pool({.core_threads = 1});
+    const busy_pool other;
+    for (const executor& on : {pool.get_executor(), other.pool.get_executor()}) {
+        std::atomic<int> runs = 0;
+        const future<void> outer = pool.submit(job([&] {
+            task_group group(on);
+            group.spawn([&] { return pool.submit(adding_to(runs)); });
+            group.wait();
+        }));
+        if (outer.wait_for(patience) == std::future_status::timeout) pool.shutdown_now();
+        outer.wait();
+        ASSERT_EQ(runs, 1);
+    }
 }
 
 TEST(TaskGroup, WaitForRunsNothingAndChangesNothingOnTimeout) {

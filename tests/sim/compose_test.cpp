@@ -15,6 +15,7 @@
 
 #include <array>
 #include <functional>
+#include <memory>
 #include <stdexcept>
 
 namespace weir::test {
@@ -105,6 +106,24 @@ TEST(Continuations, WhenAnyOfTwoThatFinishTogetherPicksOne) {
         {.preemptions = 2});
 }
 
+TEST(Continuations, ReaderThatLeavesASharedFutureAsItCompletesCostsTheOthersNothing) {
+    explore_well(
+        [] {
+            promise<int> source;
+            const future<int> shared = source.get_future();
+            const auto read = [&] { return detail::readiness_of(detail::future_access::state(shared)); };
+            const future<void> before = read();
+            const future<void> leaver = read();
+            sim::thread setter([&] { source.set_value(1); });
+            const future<void> after = read();
+            const bool left = leaver.cancel();
+            setter.join();
+            sim::check(leaver.ready() && left == (leaver.status() == task_status::cancelled));
+            sim::check(before.status() == task_status::succeeded && after.status() == task_status::succeeded);
+        },
+        {.preemptions = 3});
+}
+
 TEST(Groups, CancelAgainstSpawnLeavesNoTaskUncancelled) {
     explore_well(
         [] {
@@ -154,6 +173,17 @@ TEST(Groups, WaiterAndWorkerRunEachTaskOnceBetweenThem) {
             sim::check(runs == 1, "the destructor waits for a task's task");
         },
         {.preemptions = 2});
+}
+
+TEST(Groups, ValueIsGoneAfterAWaitWhoeverRanTheTask) {
+    explore_well([] {
+        thread_pool pool({.core_threads = 1});
+        const auto value = std::make_shared<int>();
+        task_group group(pool);
+        group.spawn([&] { return value; });
+        group.wait();
+        sim::check(value.use_count() == 1);
+    });
 }
 
 TEST(Loops, RunnersThatStealVisitEachIndexOnce) {

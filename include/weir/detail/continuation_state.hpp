@@ -34,6 +34,7 @@ public:
 
 private:
     void on_ready() noexcept override;
+    [[nodiscard]] bool runs_inline() const noexcept override;
 
     future_state& target_;
     executor on_;

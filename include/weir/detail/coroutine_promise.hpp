@@ -58,6 +58,7 @@ private:
     class resumption;
 
     void on_ready() noexcept override;
+    [[nodiscard]] bool runs_inline() const noexcept override { return !home_; }
     /// For a suspended coroutine. The caller must finish the state.
     counted<future_state> destroy_frame() noexcept;
 

@@ -57,6 +57,9 @@ protected:
     explicit future_base(counted<future_state> state) noexcept : state_(std::move(state)) {}
 
     [[nodiscard]] bool has_state() const noexcept { return static_cast<bool>(state_); }
+    [[nodiscard]] bool has_state_of(const future_base& other) const noexcept {
+        return state_.get() == other.state_.get();
+    }
 
     [[nodiscard]] future_state& state() const {
         if (!state_) throw_no_state();

@@ -25,7 +25,11 @@ public:
 
     virtual void on_ready() noexcept = 0;
 
+    /// Whether on_ready() would run a continuation or a coroutine on the spot, and not just pass the news on.
+    [[nodiscard]] virtual bool runs_inline() const noexcept { return false; }
+
     future_listener* next_listener = nullptr;
+    future_listener* previous_listener = nullptr;  // kept only while the state is not ready
 
 protected:
     future_listener() = default;
@@ -86,11 +90,15 @@ public:
     // For consumers.
     bool cancel(cancel_mode mode, cancel_reason reason = cancel_reason::requested) noexcept;
     bool cancel_if_pending(cancel_reason reason = cancel_reason::requested) noexcept;
-    /// On a worker of the pool that has this task queued, runs it.
+    /// On a worker of the pool that has this task queued, runs it; and likewise the task of a future that it returned.
+    void run_if_queued_here();
+    /// Does that, and blocks.
     void wait();
     bool wait_until(sys::time_point deadline);
     /// Tells the listener at once if the state is ready.
     void listen(future_listener& listener) noexcept;
+    /// Undoes listen(). Returns false if it is too late: the listener is told all the same.
+    bool stop_listening(future_listener& listener) noexcept;
 
     // For consumers of a ready state.
     [[nodiscard]] cancel_reason reason() const noexcept {
@@ -99,6 +107,8 @@ public:
     [[nodiscard]] const std::exception_ptr& error() const noexcept { return error_; }
     /// For a state that did not succeed. A sole reader takes the exception, so that it dies on the reader's thread.
     [[noreturn]] void throw_outcome(bool sole_reader);
+    /// For a sole reader that has no use for the value: destroys it now, though others may hold the state for longer.
+    virtual void drop_value() noexcept {}
     // Relaxed: only the reader itself and the destructor look.
     void mark_read() noexcept { read_.store(true, std::memory_order_relaxed); }
     [[nodiscard]] bool was_read() const noexcept { return read_.load(std::memory_order_relaxed); }
@@ -201,6 +211,8 @@ public:
             return result;
         }
     }
+
+    void drop_value() noexcept final { value_.reset(); }
 
     /// For one of several readers: a reference to the value, or else the exception.
     decltype(auto) peek() {
