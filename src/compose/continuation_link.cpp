@@ -18,7 +18,7 @@ void continuation_link::prepare(const task_options& options) {
     work_ = std::move(work);
 }
 
-void continuation_link::attach(counted<future_state> source) noexcept {
+void continuation_link::attach(const counted<future_state>& source) noexcept {
     source_ = source;
     target_.follow(source);
     source->listen(*this);

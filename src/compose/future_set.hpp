@@ -75,7 +75,7 @@ protected:
     bool cancelled_ = false;
 
 private:
-    struct member;
+    struct member;  // NOLINT(cppcoreguidelines-virtual-class-destructor): it is final
     using member_list = std::list<member, block_allocator<member>>;
 
     struct member final : future_listener {

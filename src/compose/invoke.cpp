@@ -37,8 +37,7 @@ public:
 
     void cancel_and_join() noexcept {
         // Last first: stopping a running task frees a worker, which would start the next one queued.
-        for (auto state = states_.rbegin(); state != states_.rend(); ++state)
-            (*state)->cancel(cancel_mode::request_stop);
+        for (std::size_t index = states_.size(); index-- > 0;) states_[index]->cancel(cancel_mode::request_stop);
         for (const auto& state : states_) state->wait_until(sys::never);
     }
 

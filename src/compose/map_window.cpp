@@ -72,7 +72,7 @@ void map_window::close() noexcept {
     input_ended_ = true;
     input_error_ = nullptr;
     // Newest first: stopping a running task frees a worker, which would start the next one queued.
-    for (auto each = entries_.rbegin(); each != entries_.rend(); ++each) each->state->cancel(cancel_mode::request_stop);
+    for (auto each = entries_.end(); each != entries_.begin();) (--each)->state->cancel(cancel_mode::request_stop);
     for (; !entries_.empty(); entries_.pop_front()) {
         entries_.front().state->wait_until(sys::never);
         entries_.front().state->drop_value();

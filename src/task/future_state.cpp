@@ -190,7 +190,7 @@ counted<future_state> future_state::carry_out_cancel(task_status was, cancel_mod
     if (was == task_status::running || (word_.load() & links_flag) != 0) {
         const sys::lock held(mutex_);
         source = source_;
-        if (mode == cancel_mode::request_stop) stop = stop_;
+        if (mode == cancel_mode::request_stop) std::stop_source(stop_).swap(stop);
     }
     if (stop.stop_possible()) sys::request_stop(stop);
     on_cancel(mode);
@@ -215,7 +215,7 @@ std::stop_source future_state::stop_source() {
         const sys::lock held(mutex_);
         if (!stop_.stop_possible()) stop_ = std::stop_source();
         if (status() == task_status::pending) word_.fetch_or(links_flag);  // a promise's: the canceller must look
-        source = stop_;
+        std::stop_source(stop_).swap(source);
     }
     // A canceller sets the flag before it looks for the source, so one of the two makes the request.
     if (stop_requested()) sys::request_stop(source);

@@ -26,7 +26,7 @@ public:
 
     /// Makes the task, which takes over one reference to the target. attach() must follow unless this throws.
     void prepare(const task_options& options);
-    void attach(counted<future_state> source) noexcept;
+    void attach(const counted<future_state>& source) noexcept;
 
     /// A cancelled target is ready only once its source is, so that the source's callable has left too. The
     /// canceller and the source each call this, and the one that gets true makes the target ready.
