@@ -185,7 +185,7 @@ void* instance_of(const variable& which) noexcept {
     run* const seen = which.per_thread ? run::executing() : run::visible();
     if (seen != nullptr) return (which.per_thread ? seen->self().locals : seen->globals()).instance_of(which);
     // Never destroyed, like the variables that it stands for.
-    thread_local auto* const outside = new variable_set;
+    thread_local auto* const outside = new variable_set;  // NOLINT(bugprone-unhandled-exception-at-new)
     return outside->instance_of(which);
 }
 

@@ -191,7 +191,7 @@ bool run::list_thread_choices(const simulated_thread& thread) {
 
     pace speed = thread.spins.current_pace();
     if (speed == pace::busy && &thread == self_ && streak_ >= hogging_at) speed = pace::hogging;
-    const std::size_t ways = ways_to_proceed(next);
+    const auto ways = static_cast<std::uint16_t>(ways_to_proceed(next));
     for (std::uint16_t variant = 0; variant < ways; ++variant) {
         choices_.push_back({{thread.index, variant}, sim::step_kind::proceed, false, speed});
     }

@@ -105,7 +105,7 @@ void stepper::rewind(std::size_t count) {
     auto again = std::make_unique<engine::run>(state_->body, before.settings());
     for (const engine::taken_step& earlier :
          std::span(before.history()).first(std::min(count, before.history().size()))) {
-        const engine::choice* const next = again->find(earlier.chosen);
+        const engine::choice* const next = again->find({earlier.chosen.thread, earlier.chosen.variant});
         if (next != nullptr) again->take(*next);
         if (next == nullptr || again->history().back().done.where.line() != earlier.done.where.line()) {
             throw std::invalid_argument("the body is not deterministic: it did not repeat its earlier steps");

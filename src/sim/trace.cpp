@@ -101,9 +101,10 @@ void write_steps(std::ostream& out, const run& subject, const std::vector<sim::s
         for (const auto& row : rows) widest = std::max(widest, row[column].size());
         return std::setw(static_cast<int>(widest));
     };
-    for (auto row = rows.rbegin(); row != rows.rend(); ++row) {
-        out << "  " << std::right << width(0) << (*row)[0] << "  " << std::left << width(1) << (*row)[1] << "  "
-            << width(2) << (*row)[2] << "  " << (*row)[3] << '\n';
+    std::reverse(rows.begin(), rows.end());
+    for (const auto& row : rows) {
+        out << "  " << std::right << width(0) << row[0] << "  " << std::left << width(1) << row[1] << "  " << width(2)
+            << row[2] << "  " << row[3] << '\n';
     }
 }
 

@@ -30,7 +30,8 @@ public:
 
     [[nodiscard]] std::uint64_t size() const noexcept { return size_; }
     Index operator[](std::uint64_t offset) const noexcept {
-        return static_cast<Index>(static_cast<std::uint64_t>(first_) + offset);
+        const std::uint64_t bits = static_cast<std::uint64_t>(first_) + offset;
+        return static_cast<Index>(bits);
     }
 
 private:

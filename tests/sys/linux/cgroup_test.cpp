@@ -26,7 +26,7 @@ std::string v1_mounts(const std::string& top) {
 // A folder that stands for the root of a machine's file system.
 class Cgroup : public testing::Test {
 protected:
-    ~Cgroup() override { std::filesystem::remove_all(root_); }
+    void TearDown() override { std::filesystem::remove_all(root_); }
 
     void write(const std::string& path, const std::string& text) const {
         std::filesystem::create_directories(std::filesystem::path(root_ + path).parent_path());
