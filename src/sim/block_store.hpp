@@ -61,8 +61,8 @@ private:
     }
 
     shelf& shelf_for(std::size_t slot) noexcept {
-        const auto doubling = static_cast<std::size_t>(std::bit_width(slot));
-        return shelves_[4 * doubling + slot / (std::bit_floor(slot) / 4) % 4];
+        const auto doubling = static_cast<std::size_t>(std::bit_width(slot | 1U));
+        return shelves_[4 * doubling + (slot * 4 >> (doubling - 1)) % 4];
     }
 
     std::array<shelf, 4 * static_cast<std::size_t>(std::bit_width(chunk_size))> shelves_{};

@@ -45,7 +45,7 @@ protected:
     void run(asio::awaitable<void> coroutine) {
         const auto keep_turning = asio::require(io.get_executor(), asio::execution::outstanding_work.tracked);
         asio::co_spawn(cpu, std::move(coroutine),
-                       [this, end = on_destruction([this] { io.stop(); })](auto error) { finished = !error; });
+                       [this, end = on_destruction([this] { io.stop(); })](const auto& error) { finished = !error; });
         io.run();
         pool.wait_idle();
     }
