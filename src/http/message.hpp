@@ -3,6 +3,7 @@
 
 #include <chrono>
 #include <functional>
+#include <new>
 #include <string>
 #include <utility>
 #include <vector>
@@ -32,11 +33,17 @@ public:
     explicit responder(std::function<void(response)> deliver) : deliver_(std::move(deliver)) {}
     responder(responder&& other) noexcept : deliver_(std::exchange(other.deliver_, nullptr)) {}
     responder& operator=(responder&&) = delete;
-    ~responder() { send({.status = 503, .body = "The request was dropped.\n"}); }
+    ~responder() {
+        try {
+            if (deliver_) send({.status = 503, .body = "The request was dropped.\n"});
+        } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): the server's deadline answers instead
+        }
+    }
 
-    /// Never blocks. Only the first answer counts.
+    /// Never blocks. Only the first answer counts, and one that throws std::bad_alloc is none.
     void send(response answer) {
-        if (deliver_) std::exchange(deliver_, nullptr)(std::move(answer));
+        if (deliver_) deliver_(std::move(answer));
+        deliver_ = nullptr;
     }
 
 private:

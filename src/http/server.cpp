@@ -7,16 +7,20 @@
 #include <boost/asio/steady_timer.hpp>
 #include <boost/beast/core/flat_buffer.hpp>
 #include <boost/beast/http/parser.hpp>
-#include <boost/beast/http/read.hpp>
 #include <boost/beast/http/string_body.hpp>
 #include <boost/beast/http/write.hpp>
 
 #include <algorithm>
+#include <atomic>
+#include <cerrno>
 #include <exception>
 #include <optional>
 #include <system_error>
 #include <thread>
 #include <unordered_set>
+
+#include <sys/socket.h>
+#include <unistd.h>
 
 // NOLINTBEGIN(bugprone-unused-return-value): Asio returns the error code that it has also stored in its argument
 namespace weir::http {
@@ -31,7 +35,23 @@ using std::chrono::milliseconds;
 
 constexpr milliseconds parting_grace{1000};
 constexpr milliseconds accept_retry{50};
+constexpr milliseconds memory_retry{1};
 constexpr int reading_steps = 16;  // before the other connections get their turn
+constexpr std::string_view shortest_chunked_body = "0\r\n\r\n";
+
+/// Makes `socket` the owner of what socket() or accept4() has just returned. Asio's own are inherited across exec.
+template <class Socket>
+error_code adopt(Socket& socket, tcp protocol, int descriptor) {
+    if (descriptor < 0) return {errno, boost::system::system_category()};
+    error_code error;
+    try {
+        socket.assign(protocol, descriptor, error);
+    } catch (const std::bad_alloc&) {
+        error = asio::error::no_memory;
+    }
+    if (error) ::close(descriptor);
+    return error ? error : socket.non_blocking(true, error);
+}
 
 class connection;
 
@@ -57,6 +77,8 @@ public:
     void read() {
         if (site_.stopping) return close();
         keep_alive_ = head_ = false;
+        header_bytes_ = 0;
+        bytes_wanted_ = 1;
         auto& parser = parser_.emplace();
         parser.header_limit(site_.options.max_header_bytes);
         parser.body_limit(site_.options.max_body_bytes);
@@ -66,7 +88,17 @@ public:
 
     void begin_stop() {
         if (phase_ == phase::reading) close();
-        if (phase_ == phase::writing) enter(phase::writing, parting_grace);
+        if (phase_ == phase::writing) attempt([this] { enter(phase::writing, parting_grace); });
+    }
+
+    /// A step that throws, for lack of memory or over a header that a handler made too long, ends this connection.
+    template <class Step>
+    void attempt(const Step& step) {
+        try {
+            step();
+        } catch (const std::exception&) {
+            close();
+        }
     }
 
 private:
@@ -77,7 +109,7 @@ private:
     /// templates from being instantiated for each caller.
     std::function<void(error_code, std::size_t)> then(std::function<void(error_code)> next) {
         return [self = shared_from_this(), phase = phase_, next = std::move(next)](error_code error, std::size_t) {
-            if (self->phase_ == phase) next(error);
+            if (self->phase_ == phase) self->attempt([&] { next(error); });
         };
     }
 
@@ -85,7 +117,7 @@ private:
         phase_ = next;
         timer_.expires_after(deadline);
         timer_.async_wait([self = shared_from_this(), turn = ++turn_](error_code) {
-            if (self->turn_ == turn) self->on_deadline();
+            if (self->turn_ == turn) self->attempt([&] { self->on_deadline(); });
         });
     }
 
@@ -99,12 +131,12 @@ private:
     }
 
     /// Parses what has arrived in one go, and gives the buffer back, so that a crowd of clients does not make the
-    /// server hold a half-read request for each. Beast 1.74 overlooks its body limit in read(), but not in read_some().
+    /// server hold a half-read request for each.
     void take_input(request_parser& parser) {
         buffer_.reserve(buffer_.max_size());
         error_code error;
         for (int step = 0; step < reading_steps && !error && !parser.is_done(); ++step) {
-            wire::read_some(socket_, buffer_, parser, error);
+            error = buffer_.size() < bytes_wanted_ ? receive(parser) : parse(parser);
         }
         buffer_.shrink_to_fit();
         if (error != asio::error::would_block && (error || parser.is_done())) return on_read(error, parser);
@@ -113,6 +145,40 @@ private:
                              })](error_code failed = {}) { next(failed, 0); };
         if (error) return socket_.async_wait(tcp_socket::wait_read, resume);
         asio::post(*site_.loop, resume);
+    }
+
+    error_code receive(const request_parser& parser) {
+        const std::size_t room = buffer_.max_size() - buffer_.size();
+        if (room == 0) return wire::error::buffer_overflow;
+        error_code error;
+        buffer_.commit(socket_.read_some(buffer_.prepare(room), error));
+        return error == asio::error::eof && parser.got_some() ? wire::error::partial_message : error;
+    }
+
+    /// Beast 1.74 applies its header limit to each piece and not to their sum. It also asserts if it is shown a last
+    /// chunk again that is still shorter than a whole body.
+    error_code parse(request_parser& parser) {
+        const bool in_header = !parser.is_header_done();
+        error_code error;
+        const std::size_t used = parser.put(buffer_.data(), error);
+        buffer_.consume(used);
+        if (in_header) header_bytes_ += used;
+        if (header_bytes_ > site_.options.max_header_bytes) return wire::error::header_limit;
+        if (error == wire::error::need_more) {
+            bytes_wanted_ = std::max(buffer_.size() + 1, in_header ? 0 : shortest_chunked_body.size());
+            return {};
+        }
+        bytes_wanted_ = 1;
+        return !error && in_header && !parser.is_done() ? invite_body(parser.get()) : error;
+    }
+
+    /// A client that lacks room even for this has left earlier answers unread, and is given up.
+    error_code invite_body(const wire::request<wire::string_body>& header) {
+        if (header.version() < 11 || !boost::beast::iequals(header[wire::field::expect], "100-continue")) return {};
+        constexpr std::string_view invitation = "HTTP/1.1 100 Continue\r\n\r\n";
+        error_code error;
+        const std::size_t sent = socket_.write_some(asio::buffer(invitation.data(), invitation.size()), error);
+        return sent == invitation.size() ? error_code() : asio::error::no_buffer_space;
     }
 
     void on_read(error_code error, request_parser& parser) {
@@ -152,7 +218,7 @@ private:
             if (!alive) return;
             asio::post(*alive, [self, turn, answer = std::move(answer)]() mutable {
                 if (const auto waiting = self.lock(); waiting && waiting->turn_ == turn) {
-                    waiting->answer(std::move(answer));
+                    waiting->attempt([&] { waiting->answer(std::move(answer)); });
                 }
             });
         });
@@ -220,6 +286,8 @@ private:
     wire::response<wire::string_body> outgoing_;
     phase phase_ = phase::reading;
     std::uint64_t turn_ = 0;  // counts phases, so that a stale timer or a late answer is known as one
+    std::size_t header_bytes_ = 0;
+    std::size_t bytes_wanted_ = 1;  // in the buffer, before the parser can get further
     unsigned version_ = 11;
     bool keep_alive_ = false;
     bool head_ = false;
@@ -231,14 +299,22 @@ struct server::state {
     site home;
     asio::basic_socket_acceptor<tcp, asio::io_context::executor_type> acceptor{*home.loop};
     asio::steady_timer pause{*home.loop};
-    std::uint16_t port = 0;
+    tcp::endpoint where = {};
+    bool awaiting_client = false;
+    std::atomic<bool> stop_wanted = false;
     std::thread thread = {};
 
     void listen() {
         try {
-            const tcp::endpoint where(asio::ip::make_address(home.options.address), home.options.port);
-            acceptor = {*home.loop, where};
-            port = acceptor.local_endpoint().port();
+            where = {asio::ip::make_address(home.options.address), home.options.port};
+            const int descriptor = ::socket(where.protocol().family(), SOCK_STREAM | SOCK_CLOEXEC, 0);
+            if (const error_code error = adopt(acceptor, where.protocol(), descriptor)) {
+                throw boost::system::system_error(error);
+            }
+            acceptor.set_option(tcp::acceptor::reuse_address(true));
+            acceptor.bind(where);
+            acceptor.listen();
+            where = acceptor.local_endpoint();
         } catch (const boost::system::system_error& error) {
             throw std::system_error(
                 error.code().value(), std::system_category(),
@@ -246,27 +322,59 @@ struct server::state {
         }
     }
 
-    void accept() {
-        if (home.stopping) return;
-        if (home.connections.size() >= home.options.max_connections) return accept_later();
-        acceptor.async_accept([this](error_code error, tcp_socket socket) {
-            if (home.stopping) return;
-            if (error) return accept_later();  // out of file descriptors, most likely
-            socket.set_option(tcp::no_delay(true), error);
-            socket.non_blocking(true, error);
-            if (!error) std::make_shared<connection>(home, std::move(socket))->read();
-            accept();
-        });
+    /// The server's thread. Being told to stop takes no memory, so a destructor can do it.
+    void serve() {
+        // restart() forgets a stop of the loop, so the flag is read after it.
+        for (; !stop_wanted; home.loop->restart()) run_loop();
+        begin_stop();
+        while (!home.connections.empty()) {
+            home.loop->restart();
+            run_loop();
+        }
     }
 
-    void accept_later() {
-        pause.expires_after(accept_retry);
-        pause.async_wait([this](error_code) { accept(); });
+    /// Asio's and Beast's own steps allocate too. A connection that loses one is closed by its deadline.
+    void run_loop() {
+        try {
+            if (!awaiting_client) await_client();
+            home.loop->run();
+        } catch (const std::bad_alloc&) {
+            std::this_thread::sleep_for(memory_retry);
+        }
+    }
+
+    void await_client(bool after_a_pause = false) {
+        if (home.stopping) return;
+        const auto resume = [this](error_code) {
+            awaiting_client = false;
+            await_client(!accept());
+        };
+        if (after_a_pause) {
+            pause.expires_after(accept_retry);
+            pause.async_wait(resume);
+        } else {
+            acceptor.async_wait(tcp::acceptor::wait_read, resume);
+        }
+        awaiting_client = true;
+    }
+
+    /// False if there is no room for a client: connections, file descriptors or memory have run out.
+    bool accept() {
+        if (home.stopping || home.connections.size() >= home.options.max_connections) return false;
+        tcp_socket socket(*home.loop);
+        error_code error =
+            adopt(socket, where.protocol(), ::accept4(acceptor.native_handle(), nullptr, nullptr, SOCK_CLOEXEC));
+        if (error) return error == asio::error::would_block;
+        socket.set_option(tcp::no_delay(true), error);
+        const auto client = std::make_shared<connection>(home, std::move(socket));
+        client->attempt([&] { client->read(); });
+        return true;
     }
 
     void begin_stop() {
         home.stopping = true;
-        acceptor.close();
+        error_code ignored;
+        acceptor.close(ignored);
         pause.cancel();
         for (connection* open : home.connections) open->begin_stop();
     }
@@ -275,8 +383,7 @@ struct server::state {
 server::server(server_options options, handler handle)
     : state_(new state{.home = {.options = std::move(options), .handle = std::move(handle)}}) {
     state_->listen();
-    state_->accept();
-    state_->thread = std::thread([loop = state_->home.loop.get()] { loop->run(); });
+    state_->thread = std::thread(&state::serve, state_.get());
 }
 
 server::~server() {
@@ -284,12 +391,13 @@ server::~server() {
 }
 
 std::uint16_t server::port() const {
-    return state_->port;
+    return state_->where.port();
 }
 
 void server::stop() {
     if (!state_->thread.joinable()) return;
-    asio::post(*state_->home.loop, [this] { state_->begin_stop(); });
+    state_->stop_wanted = true;
+    state_->home.loop->stop();
     state_->thread.join();
 }
 

@@ -18,12 +18,13 @@ struct server_options {
     std::chrono::milliseconds transfer_deadline = std::chrono::seconds(10);
     /// For the handler to answer (504).
     std::chrono::milliseconds answer_deadline = std::chrono::seconds(60);
-    std::uint32_t max_header_bytes = 8192;  ///< 431
+    std::uint32_t max_header_bytes = 8192;  ///< In all, with the request line: 431
     std::size_t max_body_bytes = 65536;     ///< 413
     std::size_t max_connections = 256;      ///< More wait in the kernel's backlog.
 };
 
-/// Serves any number of connections from one thread of its own.
+/// Serves any number of connections from one thread of its own. If memory runs out there, a request gets a 5xx or a
+/// closed connection, and the server goes on. Its sockets are closed on exec.
 ///
 ///     http::server server({.port = 8080}, [&](const http::request& request, http::responder reply) {
 ///         pool.execute([body = request.body, reply = std::move(reply)]() mutable { reply.send({.body = body}); });

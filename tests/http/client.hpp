@@ -6,6 +6,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstdint>
@@ -40,6 +41,13 @@ public:
 
     void ask(const std::string& target, const std::string& method = "GET") const {
         send(method + " " + target + " HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n\r\n");
+    }
+
+    /// Reads that many bytes, or fewer if the server closes the connection.
+    [[nodiscard]] std::string receive(std::size_t size) const {
+        std::string text(size, '\0');
+        text.resize(static_cast<std::size_t>(std::max<ssize_t>(::recv(socket_, text.data(), size, MSG_WAITALL), 0)));
+        return text;
     }
 
     /// Reads until the server closes the connection.

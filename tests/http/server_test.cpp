@@ -2,13 +2,18 @@
 #include "http/assets.hpp"
 
 #include "client.hpp"
+#include "support/allocations.hpp"
 
 #include <gtest/gtest.h>
 
+#include <filesystem>
 #include <future>
 #include <optional>
+#include <set>
 #include <stdexcept>
 #include <thread>
+
+#include <fcntl.h>
 
 namespace weir::test {
 
@@ -26,6 +31,25 @@ http_reply send_raw(const http::server& server, const std::string& bytes) {
     const http_client client(server.port());
     client.send(bytes);
     return client.receive();
+}
+
+/// The server has read each piece before the next is sent, since it has answered a later client.
+http_reply send_in_pieces(const http::server& server, const std::vector<std::string>& pieces) {
+    const http_client client(server.port());
+    for (const std::string& piece : pieces) {
+        client.send(piece);
+        EXPECT_EQ(fetch(server.port(), "/").status, 200);
+    }
+    return client.receive();
+}
+
+std::set<int> descriptors_that_outlive_exec() {
+    std::set<int> found;
+    for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd")) {
+        const int descriptor = std::stoi(entry.path().filename());
+        if (entry.is_socket() && (fcntl(descriptor, F_GETFD) & FD_CLOEXEC) == 0) found.insert(descriptor);
+    }
+    return found;
 }
 
 /// A server that hands the responder of its one request to the test.
@@ -62,13 +86,90 @@ TEST(HttpServer, ReadsARequestThatComesInManyChunksAndPieces) {
     const http::server server({}, echo);
     std::string chunks;
     for (int i = 0; i < 100; ++i) chunks += "1\r\nx\r\n";
+    const http_reply reply = send_in_pieces(server, {"POST / HTTP/1.1\r\nConnection: close\r\nTransfer-En",
+                                                     "coding: chunked\r\n\r\n" + chunks + "2\r\ny", "z\r\n0\r\n\r\n"});
+    EXPECT_EQ(reply.body, "POST|/||" + std::string(100, 'x') + "yz");
+}
+
+TEST(HttpServer, ReadsAChunkedBodyThatComesByteByByte) {
+    const http::server server({}, echo);
+    for (const auto& [body, content] :
+         {std::pair<std::string, std::string>{"0\r\n\r\n", ""}, {"1\r\nx\r\n0\r\n\r\n", "x"}}) {
+        std::vector<std::string> pieces{"POST / HTTP/1.1\r\nConnection: close\r\nTransfer-Encoding: chunked\r\n\r\n"};
+        for (const char byte : body) pieces.emplace_back(1, byte);
+        EXPECT_EQ(send_in_pieces(server, pieces).body, "POST|/||" + content);
+    }
+}
+
+TEST(HttpServer, TheHeaderLimitCountsEveryPiece) {
+    const http::server server({.max_header_bytes = 256}, echo);
+    const auto status_of_header = [&](std::size_t size) {
+        const std::string field = ": " + std::string(95, 'x') + "\r\nX";  // ends where the parser can consume it
+        const std::string last = ": " + std::string(size - 223, 'x') + "\r\n\r\n";
+        return send_in_pieces(server, {"GET / HTTP/1.0\r\nX" + field, field, last}).status;
+    };
+    EXPECT_EQ(status_of_header(256), 200);
+    EXPECT_EQ(status_of_header(257), 431);
+}
+
+TEST(HttpServer, InvitesABodyThatIsHeldBackUnlessItIsTooLarge) {
+    const http::server server({.max_body_bytes = 2}, echo);
+    const std::string header = "POST / HTTP/1.1\r\nConnection: close\r\nExpect: 100-Continue\r\nContent-Length: ";
+    const std::string invitation = "HTTP/1.1 100 Continue\r\n\r\n";
     const http_client client(server.port());
-    client.send("POST / HTTP/1.1\r\nConnection: close\r\nTransfer-En");
+    client.send(header + "2\r\n\r\n");
+    EXPECT_EQ(client.receive(invitation.size()), invitation);
+    client.send("hi");
+    EXPECT_EQ(client.receive().body, "POST|/||hi");
+    EXPECT_EQ(send_raw(server, header + "3\r\n\r\n").status, 413);
+}
+
+TEST(HttpServer, ItsSocketsAreClosedOnExec) {
+    const std::set<int> before = descriptors_that_outlive_exec();
+    holding_server site;
+    const http_client client(site.server.port());
+    client.ask("/");
+    const http::responder reply = site.arrival.get();
+    EXPECT_EQ(descriptors_that_outlive_exec(), before);
+}
+
+TEST(HttpServer, AFailedAllocationCostsOneRequestAtMost) {
+    bool happened = true;
+    for (std::size_t nth = 1; happened; ++nth) {
+        const http::server server({}, echo);
+        {
+            const failing_allocation fault(nth, false, allocating::other_threads);
+            const http_reply reply = fetch(server.port(), "/");
+            happened = fault.happened();
+            EXPECT_TRUE(reply.body == "GET|/||" || (happened && (reply.status == 0 || reply.status >= 500))) << nth;
+        }
+        EXPECT_EQ(fetch(server.port(), "/").status, 200) << nth;
+    }
+}
+
+TEST(HttpServer, ServesAgainAfterATimeWithoutMemory) {
+    const http::server server({}, echo);
     EXPECT_EQ(fetch(server.port(), "/").status, 200);
-    client.send("coding: chunked\r\n\r\n" + chunks + "2\r\ny");
+    {
+        const failing_allocation fault(1, true, allocating::other_threads);
+        EXPECT_EQ(fetch(server.port(), "/").status, 0);
+    }
     EXPECT_EQ(fetch(server.port(), "/").status, 200);
-    client.send("z\r\n0\r\n\r\n");
-    EXPECT_EQ(client.receive().body, "POST|/||" + std::string(100, 'x') + "yz");
+}
+
+TEST(HttpServer, AResponderAndAServerEndWithoutMemory) {
+    holding_server site({.answer_deadline = 20ms});
+    {
+        const http_client client(site.server.port());
+        client.ask("/");
+        std::optional<http::responder> reply(site.arrival.get());
+        const failing_allocation fault(1);
+        reply.reset();
+        EXPECT_EQ(client.receive().status, 504);
+    }
+    const failing_allocation fault(1);
+    site.server.stop();
+    EXPECT_FALSE(fault.happened());
 }
 
 TEST(HttpServer, APortInUseIsNamed) {
