@@ -6,9 +6,13 @@
 #include "http/assets.hpp"
 #include "http/server.hpp"
 #include "ops/duration_text.hpp"
+#include "ops/inherited.hpp"
 #include "ops/json.hpp"
 #include "ops/snapshot.hpp"
+#include "sys/platform.hpp"
 
+#include <memory>
+#include <new>
 #include <optional>
 #include <stdexcept>
 #include <thread>
@@ -54,6 +58,7 @@ public:
     ~site() { closing_.request_stop(); }
 
     [[nodiscard]] std::uint16_t port() const { return server_.port(); }
+    [[nodiscard]] bool inherited() const noexcept { return process_.forked(); }
 
 private:
     void route(const http::request& request, http::responder reply) {
@@ -72,28 +77,48 @@ private:
                                .body = "Ask for /trace?seconds=N, with N above 0 and at most " +
                                        std::to_string(longest_served_trace.count()) + ".\n"});
         }
-        std::optional<trace> recording;
+        if (!unanswered_.expired()) return reply.send({.status = 409, .body = "Another trace is not finished.\n"});
+        std::shared_ptr<trace> recording;
         try {
-            recording.emplace(trace_options{.length = *length});
+            recording = std::make_shared<trace>(trace_options{.length = *length});
         } catch (const std::logic_error& busy) {
             return reply.send({.status = 409, .body = std::string(busy.what()) + "\n"});
         }
-        // This joins the last tracer, which has finished its recording, or this one could not have begun.
-        tracer_ = std::jthread([this, recording = std::move(*recording), reply = std::move(reply)]() mutable {
-            recording.wait(closing_.get_token());
-            reply.send(json_response(recording.finish()));
-        });
+        unanswered_ = recording;
+        // This joins the last tracer, which has at most its answer left to hand over.
+        tracer_ = std::jthread(&site::finish_trace, this, std::move(recording), std::move(reply));
     }
 
+    void finish_trace(std::shared_ptr<trace> recording, http::responder reply) const {
+        try {
+            recording->wait(closing_.get_token());
+            http::response answer = json_response(recording->finish());
+            recording.reset();
+            reply.send(std::move(answer));
+        } catch (const std::bad_alloc&) {
+            recording.reset();  // before `reply` answers 503, which may bring the next request
+        }
+    }
+
+    detail::sys::process_identity process_;
     std::stop_source closing_;
+    std::weak_ptr<trace> unanswered_;  // lasts while the tracer records or writes its JSON
     std::jthread tracer_;
     http::server server_;  // last, so that it stops first
 };
 
 admin_server::admin_server(const admin_options& options) : site_(std::make_unique<site>(options)) {}
 admin_server::admin_server(admin_server&&) noexcept = default;
-admin_server& admin_server::operator=(admin_server&&) noexcept = default;
-admin_server::~admin_server() = default;
+
+admin_server& admin_server::operator=(admin_server&& other) noexcept {
+    leak_if_inherited(site_);
+    site_ = std::move(other.site_);
+    return *this;
+}
+
+admin_server::~admin_server() {
+    leak_if_inherited(site_);
+}
 
 std::uint16_t admin_server::port() const {
     return site_->port();

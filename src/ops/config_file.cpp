@@ -8,6 +8,8 @@
 #include "ops/setting_names.hpp"
 #include "pool/settings.hpp"
 
+// A header-only toml++ asserts on some malformed files, such as "[&", before it reports them.
+#define TOML_ASSERT(condition) static_assert(true)
 #include <toml++/toml.h>
 
 #include <algorithm>

@@ -65,9 +65,15 @@ public:
         return names_;
     }
 
+    /// In the order of names(), and null past the end. It allocates nothing.
+    thread_pool* at(std::size_t index) const {
+        const std::scoped_lock lock(listing_);
+        return index < names_.size() ? &pools_.find(names_[index])->second : nullptr;
+    }
+
     [[nodiscard]] const std::string& shown_as() const { return shown_as_; }
 
-    /// The steps that can fail come first, and the one that others can see comes last.
+    /// Every step that can fail comes before the first that a running pool could feel.
     reload_report reload() {
         const std::scoped_lock lock(reloading_);
         const std::vector<pool_table> tables = parse_config(read_config(file_, shown_as_), shown_as_, defaults_);
@@ -79,11 +85,14 @@ public:
             blaming(table, [&] { fresh.try_emplace(table.options.name, table.options); });
             report.added.push_back(table.options.name);
         }
-        for (const retuning& step : retunings) report.changed.push_back(step.before.name);
-        apply(retunings);
+        for (const retuning& step : retunings) report.changed.push_back(step.table->options.name);
+        std::vector<std::string> all_names = names();
+        all_names.insert(all_names.end(), report.added.begin(), report.added.end());
+        reserve_queues(retunings);
 
+        for (const retuning& step : retunings) step.pool->reconfigure(step.changes);
         const std::scoped_lock listed(listing_);
-        names_.insert(names_.end(), report.added.begin(), report.added.end());
+        names_.swap(all_names);
         pools_.merge(fresh);
         return report;
     }
@@ -92,9 +101,9 @@ private:
     using pool_map = std::map<std::string, thread_pool, std::less<>>;
 
     struct retuning {
-        thread_pool* pool;
-        pool_options before;
-        const pool_table* after;
+        detail::pool_core* pool;
+        const pool_table* table;
+        pool_changes changes;
     };
 
     std::vector<retuning> plan(const std::vector<pool_table>& tables) const {
@@ -102,28 +111,30 @@ private:
         for (const pool_table& table : tables) {
             thread_pool* pool = find(table.options.name);
             if (pool == nullptr) continue;
-            pool_options now = pool->options();
+            const pool_options now = pool->options();
             if (sort_of(now.queue) != sort_of(table.options.queue)) {
                 throw config_error(shown_as_, table.queue_line,
                                    "the queue of pool " + in_quotes(now.name) + " cannot change from " +
                                        sort_of(now.queue) + " to " + sort_of(table.options.queue) +
                                        " without a restart");
             }
-            if (!same_settings(now, table.options)) retunings.push_back({pool, std::move(now), &table});
+            if (same_settings(now, table.options)) continue;
+            retunings.push_back({&detail::core_of(*pool), &table, changes_to_reach(table.options)});
         }
         return retunings;
     }
 
-    /// The settings have been checked, so only a lack of memory for a preallocated queue has to be undone.
-    void apply(const std::vector<retuning>& retunings) const {
-        std::size_t done = 0;
+    /// For all of the pools or for none. The settings have been checked, so this is all that retuning could fail at.
+    void reserve_queues(const std::vector<retuning>& retunings) const {
         try {
-            for (; done < retunings.size(); ++done) {
-                const retuning& step = retunings[done];
-                blaming(*step.after, [&] { step.pool->reconfigure(changes_to_reach(step.after->options)); });
+            for (const retuning& step : retunings) {
+                const std::optional<std::size_t> capacity = step.changes.queue_capacity;
+                if (capacity) blaming(*step.table, [&] { step.pool->reserve_queue(*capacity); });
             }
-        } catch (const config_error&) {
-            while (done-- > 0) retunings[done].pool->reconfigure(changes_to_reach(retunings[done].before));
+        } catch (...) {
+            for (const retuning& step : retunings) {
+                if (step.changes.queue_capacity) step.pool->undo_reserve_queue();
+            }
             throw;
         }
     }
@@ -178,9 +189,9 @@ configured_pools::~configured_pools() {
 // Every pool ends before any is destroyed, because the tasks of one may refer to another.
 void configured_pools::end() noexcept {
     if (!state_) return;
-    for (const std::string& name : names()) {
+    for (std::size_t index = 0; thread_pool* pool = state_->at(index); ++index) {
         try {
-            detail::core_of((*this)[name]).disown();
+            detail::core_of(*pool).disown();
         } catch (const std::logic_error&) {
             // It was moved from, or this is the child of a fork(): there are no workers to wait for.
         }
@@ -206,7 +217,7 @@ reload_report configured_pools::reload() {
 }
 
 void configured_pools::close() {
-    for (const std::string& name : names()) (*this)[name].close();
+    for (std::size_t index = 0; thread_pool* pool = state_->at(index); ++index) pool->close();
 }
 
 }  // namespace weir::ops

@@ -39,13 +39,15 @@ episode_tracker::episode_tracker(const watchdog_options& options, const std::vec
 
 std::vector<alert> episode_tracker::observe(const std::vector<pool_snapshot>& pools, instant now) {
     std::vector<alert> found;
-    auto earlier = std::exchange(pools_, {});
+    std::map<std::uint64_t, pool_memory> next;
     for (const pool_snapshot& pool : pools) {
-        pool_memory& memory = pools_[pool.id] = std::move(earlier[pool.id]);
+        pool_memory& memory = next[pool.id];
+        if (const auto known = pools_.find(pool.id); known != pools_.end()) memory = known->second;
         find_stuck_tasks(pool, memory, found);
         find_starvation(pool, memory, now, found);
         find_rejections(pool, memory, now, found);
     }
+    pools_.swap(next);
     return found;
 }
 

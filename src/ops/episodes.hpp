@@ -22,6 +22,7 @@ public:
     /// Rejections already counted in `at_start` are no news.
     episode_tracker(const watchdog_options& options, const std::vector<pool_snapshot>& at_start);
 
+    /// If it throws, it is as if there had been no look.
     [[nodiscard]] std::vector<alert> observe(const std::vector<pool_snapshot>& pools, instant now);
 
 private:

@@ -13,6 +13,7 @@
 #include <map>
 #include <mutex>
 #include <set>
+#include <sstream>
 #include <utility>
 
 namespace weir::ops {
@@ -167,7 +168,10 @@ std::shared_ptr<prometheus::Collectable> collectable() {
 }
 
 std::string prometheus_text() {
-    return prometheus::TextSerializer().Serialize(collectable()->Collect());
+    std::ostringstream page;
+    page.exceptions(std::ios::badbit);  // or a lack of memory would cut the page short without a word
+    prometheus::TextSerializer().Serialize(page, collectable()->Collect());
+    return std::move(page).str();
 }
 
 }  // namespace weir::ops

@@ -1,11 +1,14 @@
 #include <weir/ops/watchdog.hpp>
 
 #include "ops/episodes.hpp"
+#include "ops/inherited.hpp"
 #include "ops/json.hpp"
-#include "ops/pause.hpp"
 #include "sys/platform.hpp"
 
 #include <algorithm>
+#include <condition_variable>
+#include <mutex>
+#include <new>
 #include <stdexcept>
 #include <thread>
 #include <utility>
@@ -32,7 +35,25 @@ void log_alert(const alert& raised) {
     detail::sys::log_line("weir: " + raised.message);
 }
 
+void log_undelivered(const alert& raised, const char* cause) {
+    try {
+        detail::sys::log_line("weir: " + raised.message + "; on_alert threw" +
+                              (cause != nullptr ? " " + in_quotes(cause) : ""));
+    } catch (const std::bad_alloc&) {
+        detail::sys::log_line(raised.message);
+    }
+}
+
 }  // namespace
+
+std::string_view to_string(alert_kind kind) noexcept {
+    switch (kind) {
+        case alert_kind::stuck_task: return "stuck_task";
+        case alert_kind::starved_queue: return "starved_queue";
+        case alert_kind::rejections: return "rejections";
+    }
+    return "unknown";
+}
 
 class watchdog::patrol {
 public:
@@ -42,12 +63,25 @@ public:
           on_alert_(options.on_alert ? std::move(options.on_alert) : log_alert),
           thread_([this](const std::stop_token& stop) { run(stop); }) {}
 
+    [[nodiscard]] bool inherited() const noexcept { return process_.forked(); }
+
 private:
     void run(const std::stop_token& stop) {
         detail::sys::set_thread_name("weir-watchdog");
-        while (pause_until(std::chrono::steady_clock::now() + interval_, stop)) {
+        std::mutex unshared;
+        std::unique_lock lock(unshared);
+        while (!pause_.wait_for(lock, stop, interval_, [&] { return stop.stop_requested(); })) {
+            for (const alert& raised : look()) deliver(raised);
+        }
+    }
+
+    /// What a look misses for lack of memory, the next one finds.
+    std::vector<alert> look() {
+        try {
             const auto pools = snapshot_pools();
-            for (const alert& raised : episodes_.observe(pools, std::chrono::steady_clock::now())) deliver(raised);
+            return episodes_.observe(pools, std::chrono::steady_clock::now());
+        } catch (const std::bad_alloc&) {
+            return {};
         }
     }
 
@@ -55,13 +89,15 @@ private:
         try {
             on_alert_(raised);
         } catch (const std::exception& error) {
-            detail::sys::log_line("weir: " + raised.message + "; on_alert threw " + in_quotes(error.what()));
+            log_undelivered(raised, error.what());
         } catch (...) {
-            detail::sys::log_line("weir: " + raised.message + "; on_alert threw");
+            log_undelivered(raised, nullptr);
         }
     }
 
+    detail::sys::process_identity process_;
     std::chrono::nanoseconds interval_;
+    std::condition_variable_any pause_;
     episode_tracker episodes_;
     std::function<void(const alert&)> on_alert_;
     std::jthread thread_;
@@ -69,7 +105,15 @@ private:
 
 watchdog::watchdog(watchdog_options options) : patrol_(std::make_unique<patrol>(std::move(options))) {}
 watchdog::watchdog(watchdog&&) noexcept = default;
-watchdog& watchdog::operator=(watchdog&&) noexcept = default;
-watchdog::~watchdog() = default;
+
+watchdog& watchdog::operator=(watchdog&& other) noexcept {
+    leak_if_inherited(patrol_);
+    patrol_ = std::move(other.patrol_);
+    return *this;
+}
+
+watchdog::~watchdog() {
+    leak_if_inherited(patrol_);
+}
 
 }  // namespace weir::ops

@@ -39,6 +39,17 @@ pool_core::pool_core(const pool_settings& settings, pool_options options)
       starter_(options_.thread_attributes, options_.thread_factory, *errors_),
       settings_(settings) {}
 
+void pool_core::reserve_queue(std::size_t capacity) {
+    const sys::lock held(settings_mutex_);
+    queue_->reserve(capacity);
+}
+
+void pool_core::undo_reserve_queue() noexcept {
+    const sys::lock held(settings_mutex_);
+    if (settings_.queue_capacity) queue_->set_capacity(*settings_.queue_capacity);
+    queue_->trim();
+}
+
 void pool_core::reconfigure(const pool_changes& changes) {
     std::optional<pool_settings> before;  // outlives the lock, since it may hold the last reference to a handler
     std::optional<pool_settings> after;

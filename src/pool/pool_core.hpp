@@ -37,6 +37,9 @@ public:
     pool_core(const pool_settings& settings, pool_options options);
 
     void reconfigure(const pool_changes& changes);
+    /// Takes the memory for a reconfigure() to this capacity, and changes no setting. Only for a queue with a bound.
+    void reserve_queue(std::size_t capacity);
+    void undo_reserve_queue() noexcept;
     /// Null unsets it.
     void set_observer(std::shared_ptr<task_observer> observer) noexcept;
     [[nodiscard]] pool_settings settings() const noexcept;

@@ -1,5 +1,6 @@
 #include "queue/fifo_queue.hpp"
 
+#include <algorithm>
 #include <memory>
 #include <utility>
 
@@ -137,7 +138,16 @@ void fifo_queue::extract_cancelled(std::vector<task>& into) {
 }
 
 void fifo_queue::reserve(std::size_t capacity) {
-    if (preallocated_) store_.reserve(capacity);
+    if (!preallocated_) return;
+    const std::size_t present = capacity_.load();
+    store_.keep(std::max(capacity, present));  // or a worker that parks meanwhile would trim the new segments away
+    try {
+        store_.reserve(capacity);
+    } catch (...) {
+        store_.keep(present);
+        store_.trim();
+        throw;
+    }
 }
 
 void fifo_queue::set_capacity(std::size_t capacity) noexcept {

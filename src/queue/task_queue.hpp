@@ -42,7 +42,7 @@ public:
     /// Moves the cancelled tasks to the end of `into`.
     virtual void extract_cancelled(std::vector<task>& into) = 0;
 
-    /// Takes the memory that a later set_capacity() needs, so that that cannot fail.
+    /// Takes the memory that a later set_capacity() needs, so that that cannot fail, and keeps it until then.
     virtual void reserve(std::size_t /*capacity*/) {}
     virtual void set_capacity(std::size_t capacity) noexcept { capacity_.store(capacity); }
 

@@ -1,5 +1,6 @@
 #include "http/client.hpp"
 #include "ops/labelled_block.hpp"
+#include "support/allocations.hpp"
 #include "support/journal.hpp"
 #include "support/thrown.hpp"
 
@@ -22,6 +23,25 @@ TEST(AdminServer, AnswersWhileEveryWorkerIsStuck) {
     EXPECT_TRUE(contains(fetch(server.port(), "/dump").body, R"("label": "invoice")"));
     EXPECT_TRUE(contains(fetch(server.port(), "/trace?seconds=0.01").body, R"("name":"invoice")"));
     EXPECT_EQ(fetch(server.port(), "/other").status, 404);
+}
+
+TEST(AdminServer, AFailedAllocationCostsOneRequestAtMost) {
+    const thread_pool pool = fixed_pool(1, "orders");
+    const ops::admin_server server({.port = 0});
+    for (const char* page : {"/pools", "/dump", "/metrics", "/trace?seconds=0.000001"}) {
+        bool happened = true;
+        for (std::size_t nth = 1; happened; ++nth) {
+            const failing_allocation fault(nth, false, allocating::other_threads);
+            const int status = fetch(server.port(), page).status;
+            happened = fault.happened();
+            EXPECT_TRUE(status == 200 || (happened && (status == 0 || status >= 500))) << page << nth << status;
+        }
+    }
+}
+
+TEST(AdminServer, TakesATraceAsSoonAsTheLastIsAnswered) {
+    const ops::admin_server server({.port = 0});
+    for (int i = 0; i < 20; ++i) EXPECT_EQ(fetch(server.port(), "/trace?seconds=0.000001").status, 200);
 }
 
 TEST(AdminServer, IsReadOnly) {

@@ -87,6 +87,9 @@ TEST(ConfigFile, NamesEachFaultWithItsLine) {
         {"queue_capacity = 5\nqueue = \"handoff\"", "takes no queue_capacity"},
         {"on_overload = \"block_for(5)\"", "block_for(50ms)"},
         {"[a]", "not valid TOML"},
+        {"[[[b]]]", "not valid TOML"},
+        {"[&", "not valid TOML"},
+        {"b = [}", "not valid TOML"},
         {"[\"\"]", "name cannot be empty"},
         {"# \xFF", "utf-8"},
     };

@@ -1,3 +1,5 @@
+#include "pool/pool_core.hpp"
+#include "support/allocations.hpp"
 #include "support/gate.hpp"
 #include "support/journal.hpp"
 #include "support/process.hpp"
@@ -24,7 +26,10 @@ class ConfiguredPools : public testing::Test {
 protected:
     void TearDown() override { std::filesystem::remove(file); }
 
-    void write(const std::string& text) const { std::ofstream(file) << text; }
+    void write(const std::string& text) const {
+        std::filesystem::remove(file);  // ext4 goes to the disk for a file that is truncated
+        std::ofstream(file) << text;
+    }
 
     [[nodiscard]] configured_pools load(const std::string& text, const pool_options& defaults = {}) const {
         write(text);
@@ -81,7 +86,7 @@ TEST_F(ConfiguredPools, FailedReloadChangesNoPool) {
     }
 }
 
-TEST_F(ConfiguredPools, ReloadThatRunsOutOfMemoryIsUndone) {
+TEST_F(ConfiguredPools, ReloadNamesThePoolWhoseQueueDoesNotFit) {
     if (sanitized) GTEST_SKIP() << "a sanitizer cannot work under a limit on address space";
     auto pools = load("[a]\ncore_threads = 1\n[b]\nqueue = 'preallocated'\nqueue_capacity = 9");
     write("[a]\ncore_threads = 9\n[fresh]\n[b]\nqueue = 'preallocated'\nqueue_capacity = 60_000_000");
@@ -95,6 +100,52 @@ TEST_F(ConfiguredPools, ReloadThatRunsOutOfMemoryIsUndone) {
     EXPECT_EQ(pools["a"].options().core_threads, 1U);
     EXPECT_EQ(pools["b"].options().queue.capacity(), 9U);
     EXPECT_EQ(live_pools().size(), 2U);
+}
+
+TEST_F(ConfiguredPools, ReloadThatFailsAtAnyAllocationIsNotFeltByAnyPool) {
+    const auto text = [](const std::string& threads, const std::string& places) {
+        const std::string queue = "queue = 'preallocated'\nqueue_capacity = " + places;
+        return "[a]\ncore_threads = " + threads + "\n" + queue + "\n[b]\n" + queue;
+    };
+    bool happened = true;
+    for (std::size_t nth = 1; happened; ++nth) {
+        auto pools = load(text("1", "1"), {.core_threads = 1, .on_error = [](const auto&) {}});
+        const gate hold;
+        hold.occupy(pools["a"]);
+        pools["a"].execute([] {});  // a second core thread, however briefly allowed, would be started for this
+        write(text("2", "500") + "\n[a_name_that_is_too_long_to_be_stored_in_place]");
+        bool applied = false;
+        {
+            const failing_allocation fault(nth);
+            applied = !thrown_by<std::exception>([&] { return pools.reload(); });
+            happened = fault.happened();
+        }
+        ASSERT_TRUE(applied || (happened && pools["a"].stats().largest_threads == 1)) << nth;
+        ASSERT_EQ(pools["a"].options().core_threads, applied ? 2U : 1U) << nth;
+        ASSERT_EQ(pools["b"].options().queue.capacity(), applied ? 500U : 1U) << nth;
+        ASSERT_EQ(pools.names().size(), applied ? 3U : 2U) << nth;
+        ASSERT_EQ(live_pools().size(), pools.names().size()) << nth;
+    }
+}
+
+TEST_F(ConfiguredPools, ReservedQueueMemoryOutlastsATrimAndCanBeGivenBack) {
+    const auto pools = load("[a]\ncore_threads = 1\nqueue = 'preallocated'\nqueue_capacity = 1");
+    detail::pool_core& core = detail::core_of(pools["a"]);
+    const std::size_t enough = allocated_bytes() + 50'000 * sizeof(task);
+    core.reserve_queue(100'000);
+    core.reconfigure({});  // trims the queue, as a worker does before it parks
+    EXPECT_GT(allocated_bytes(), enough);
+    core.undo_reserve_queue();
+    EXPECT_LT(allocated_bytes(), enough);
+}
+
+TEST_F(ConfiguredPools, EndsWithoutMemory) {
+    std::optional pools = load("[a]");
+    {
+        const failing_allocation fault(1, true);
+        pools.reset();
+    }
+    EXPECT_TRUE(live_pools().empty());
 }
 
 TEST_F(ConfiguredPools, ReloadLosesNoQueuedTask) {

@@ -1,3 +1,4 @@
+#include "support/allocations.hpp"
 #include "support/gate.hpp"
 #include "support/thrown.hpp"
 
@@ -24,6 +25,19 @@ TEST(Metrics, LeaveOutWhatAPoolDoesNotHave) {
     EXPECT_FALSE(contains(page, "executor_seconds"));
     EXPECT_TRUE(page_has(R"(executor_pool_max_threads{name="fixed"} 1)"));
     EXPECT_TRUE(page_has(R"(executor_queue_remaining_tasks{name="cached"} 0)"));
+}
+
+TEST(Metrics, PageIsWholeOrNoneIfAnAllocationFails) {
+    const thread_pool pool = fixed_pool(1);
+    const std::string whole = ops::prometheus_text();
+    bool happened = true;
+    for (std::size_t nth = 1; happened; ++nth) {
+        std::string page;
+        const failing_allocation fault(nth);
+        const bool threw = thrown_by<std::bad_alloc>([&] { page = ops::prometheus_text(); }).has_value();
+        happened = fault.happened();
+        EXPECT_TRUE(threw || page == whole) << nth;
+    }
 }
 
 TEST(Metrics, ShowNoRoomInAQueueThatIsOverALoweredBound) {

@@ -1,5 +1,6 @@
 #include "ops/episodes.hpp"
 #include "ops/labelled_block.hpp"
+#include "support/allocations.hpp"
 #include "support/journal.hpp"
 #include "support/thrown.hpp"
 
@@ -79,6 +80,64 @@ TEST_F(Episodes, RejectionsAreOneEpisodeUntilACalm) {
     EXPECT_EQ(after(60s), "");
     ++pool.stats.rejected;
     EXPECT_EQ(after(1s), R"(pool "a": 1 task rejected)");
+}
+
+TEST_F(Episodes, LookThatRunsOutOfMemoryLosesNoAlertAndInventsNone) {
+    pool.workers.push_back({.name = "a-1", .busy = true, .busy_for = 1h});
+    const std::vector pools{pool};
+    for (std::size_t nth = 1;; ++nth) {
+        ops::episode_tracker fresh({}, pools);
+        {
+            const failing_allocation fault(nth);
+            if (!thrown_by<std::bad_alloc>([&] { return fresh.observe(pools, now); })) break;
+        }
+        const std::vector<alert> raised = fresh.observe(pools, now);
+        ASSERT_EQ(raised.size(), 1U) << nth;
+        EXPECT_EQ(raised[0].kind, alert_kind::stuck_task);
+    }
+}
+
+TEST(Watchdog, LooksAgainAfterATimeWithoutMemory) {
+    thread_pool pool({.core_threads = 1, .queue = queue::handoff()});
+    const gate hold;
+    hold.occupy(pool);
+    const journal<alert> alerts;
+    const ops::watchdog dog({.check_every = 1ms, .on_alert = [=](const alert& raised) { alerts.add(raised); }});
+    {
+        const failing_allocation fault(1, true, allocating::other_threads);
+        ASSERT_TRUE(eventually([&] { return fault.happened(); }));
+    }
+    EXPECT_FALSE(pool.try_execute([] {}));
+    EXPECT_TRUE(eventually([&] { return alerts.size() == 1; }));
+}
+
+TEST(Watchdog, AnExceptionFromOnAlertGoesToStderrWithTheAlert) {
+    thread_pool first({.name = "first", .core_threads = 1, .queue = queue::handoff()});
+    thread_pool second({.name = "second", .core_threads = 1, .queue = queue::handoff()});
+    const gate hold;
+    const journal<std::string> calls;
+    testing::internal::CaptureStderr();
+    {
+        const ops::watchdog dog({.check_every = 1ms, .on_alert = [=](const alert& raised) {
+                                     calls.add(raised.pool_name);
+                                     if (raised.pool_name == "first") throw std::runtime_error("no pager");
+                                     throw 7;
+                                 }});
+        for (thread_pool* pool : {&first, &second}) {
+            hold.occupy(*pool);
+            EXPECT_FALSE(pool->try_execute([] {}));
+        }
+        EXPECT_TRUE(eventually([&] { return calls.size() == 2; }));
+    }
+    const std::string written = testing::internal::GetCapturedStderr();
+    EXPECT_TRUE(contains(written, "weir: pool \"first\": 1 task rejected; on_alert threw \"no pager\"\n"));
+    EXPECT_TRUE(contains(written, "weir: pool \"second\": 1 task rejected; on_alert threw\n"));
+}
+
+TEST(Watchdog, AlertKindsHaveNames) {
+    EXPECT_EQ(to_string(alert_kind::stuck_task), "stuck_task");
+    EXPECT_EQ(to_string(alert_kind::starved_queue), "starved_queue");
+    EXPECT_EQ(to_string(alert_kind::rejections), "rejections");
 }
 
 TEST(Watchdog, ReportsEachKindOfTroubleInARealPoolOnce) {

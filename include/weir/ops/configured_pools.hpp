@@ -62,9 +62,9 @@ public:
     /// In the order in which the pools first appeared in the file.
     [[nodiscard]] std::vector<std::string> names() const;
 
-    /// Reads the file again and applies all of it, or throws config_error and changes no pool. No queued task is lost.
-    /// A key that has left the file goes back to its default. The kind of a pool's queue cannot change.
-    /// Not for a thread factory or `on_error` of these pools to call.
+    /// Reads the file again and applies all of it, or throws config_error or std::bad_alloc and changes no pool.
+    /// No queued task is lost. A key that has left the file goes back to its default.
+    /// The kind of a pool's queue cannot change. Not for a thread factory or `on_error` of these pools to call.
     reload_report reload();
 
     /// Closes the pools one by one in the order of names(), so the tasks of each can still use the later ones.

@@ -9,6 +9,7 @@
 #include <functional>
 #include <memory>
 #include <string>
+#include <string_view>
 
 namespace weir::ops {
 
@@ -18,6 +19,9 @@ enum class alert_kind {
     starved_queue,  ///< Tasks have been queued for `starved_after`, and the pool has completed none.
     rejections,     ///< The pool has begun to reject tasks.
 };
+
+/// The enumerator's name.
+std::string_view to_string(alert_kind kind) noexcept;
 
 /// The start of an episode of trouble.
 struct alert {
@@ -58,7 +62,7 @@ public:
     /// First ends this watchdog as the destructor does.
     watchdog& operator=(watchdog&&) noexcept;
 
-    /// Waits for a call of `on_alert` that is in progress; none follows.
+    /// Waits for a call of `on_alert` that is in progress; none follows. In the child of a fork() it does nothing.
     ~watchdog();
 
 private:
