@@ -74,6 +74,9 @@ class Service:
     def resident_mib(self) -> float:
         return int(first_group(r"VmRSS:\s+(\d+)", Path(f"/proc/{self._process.pid}/status").read_text())) / 1024
 
+    def open_files(self) -> int:
+        return len(list(Path(f"/proc/{self._process.pid}/fd").iterdir()))
+
     def thread_names(self) -> set[str]:
         """As `top -H` and gdb show them."""
         return {name.read_text().strip() for name in Path(f"/proc/{self._process.pid}/task").glob("*/comm")}
@@ -104,9 +107,11 @@ class Service:
 
 
 @contextmanager
-def service(program: str, pools: str = SHIPPED_POOLS) -> Iterator[Service]:
+def service(program: str, pools: str = SHIPPED_POOLS, open_files: str = "") -> Iterator[Service]:
+    """`open_files` is the limit to start it under, as SOFT:HARD."""
+    limit = ["prlimit", f"--nofile={open_files}"] if open_files else []
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder) / "pools.toml"
         file.write_text(pools)
-        with started([program, str(file), "0", "0"]) as process:
+        with started([*limit, program, str(file), "0", "0"]) as process:
             yield Service(process, file)

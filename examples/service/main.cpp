@@ -4,6 +4,7 @@
 
 #include <weir/ops.hpp>
 
+#include <algorithm>
 #include <charconv>
 #include <chrono>
 #include <csignal>
@@ -15,6 +16,7 @@
 #include <string_view>
 #include <thread>
 
+#include <sys/resource.h>
 #include <unistd.h>
 
 namespace {
@@ -80,6 +82,21 @@ std::uint16_t port_from(std::string_view text) {
     return port;
 }
 
+/// Raises the limit on open files as far as is needed and allowed. Clients never get the last descriptors, or a
+/// reload and the admin port would fail in an overload, just when they are needed.
+std::size_t room_for_clients() {
+    constexpr rlim_t wanted = 4096;
+    constexpr rlim_t kept_back = 192;  // the admin server's 128 connections, and the process's own files
+    rlimit files{};
+    getrlimit(RLIMIT_NOFILE, &files);
+    const rlimit raised{std::clamp(wanted + kept_back, files.rlim_cur, files.rlim_max), files.rlim_max};
+    if (setrlimit(RLIMIT_NOFILE, &raised) == 0) files = raised;
+    if (files.rlim_cur <= kept_back) {
+        throw std::runtime_error("the limit on open files (ulimit -n) must be over " + std::to_string(kept_back));
+    }
+    return std::min(wanted, files.rlim_cur - kept_back);
+}
+
 /// Threads inherit the mask, so with this done first the signals reach sigwait() alone.
 sigset_t block_signals() {
     sigset_t signals;
@@ -94,7 +111,7 @@ void serve(const std::string& file, std::uint16_t port, std::uint16_t admin_port
     auto pools = weir::ops::configured_pools::load(file);
     const weir::ops::watchdog dog({.stuck_after = 10s});
     const weir::ops::admin_server admin({.port = admin_port});
-    http::server server({.port = port, .max_connections = 4096}, routes(pools["cpu"], pools["slow"]));
+    http::server server({.port = port, .max_connections = room_for_clients()}, routes(pools["cpu"], pools["slow"]));
     std::cout << "service http://127.0.0.1:" << server.port() << "/ (try /hash and /slow)\n"
               << "admin   http://127.0.0.1:" << admin.port() << "/\n"
               << "`kill -HUP " << getpid() << "` reloads " << file << "; SIGTERM or Ctrl-C stops\n";

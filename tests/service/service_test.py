@@ -40,6 +40,13 @@ class ServiceTest(unittest.TestCase):
             self.assertEqual(running.pool("slow")["maxThreads"], 16)
             self.assertEqual(running.stop(), 0)
 
+    def test_clients_get_a_raised_limit_but_leave_descriptors_for_reload_and_admin(self) -> None:
+        with service(PROGRAM, open_files="100:400") as running, running.load("/slow", 500, seconds=60) as load:
+            self.wait_under(load, lambda: running.open_files() > 200)
+            self.wait_under(load, lambda: running.pool("slow")["stats"]["rejected"] > 200)
+            self.assertLess(running.open_files(), 400 - 128)
+            self.assertIn("reloaded: 0 changed", running.reload(SHIPPED_POOLS))
+
     def test_a_port_in_use_is_named(self) -> None:
         with service(PROGRAM) as running:
             command = [PROGRAM, str(HERE / "pools.toml"), str(running.port), "0"]
