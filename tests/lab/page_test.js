@@ -1,4 +1,4 @@
-// The page in headless Chromium. With SCREENSHOT=docs/lab.png it also rewrites the README's picture.
+// The page in headless Chromium. With SCREENSHOT=docs/images/lab.png it also rewrites the README's picture.
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
 import { launchBrowser } from "../support/browser.js";
@@ -86,6 +86,7 @@ test("clicks strand a task without the last look, and the same race ends well wi
     assert.match(await text("#latest"), /sees A queued/);
     await stepUntil("W1", /let keep-alive run out/);
     assert.deepEqual(await texts("#outcome h2, #tasks li"), ["It ended well", "A ran on W1"]);
+    assert.match(await text("#guesses .answer"), /^ W1 notices it, and stays$/);
     assert.match(await text("#outcome"), /You guessed “It stays in the queue for ever”\. The answer is “W1 notices it/);
 });
 
@@ -173,6 +174,16 @@ test("nothing overflows a narrow window", async () => {
         await page.locator("#source [aria-current=true]").waitFor();
         assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 340);
     }
+    await page.setViewportSize(wide);
+});
+
+test("in a narrow window, Find the bug brings the loaded run into view", async () => {
+    await page.setViewportSize({ width: 340, height: 500 });
+    await open("lesson=last-worker&last_look=off");
+    await click("Find the bug");
+    await page.getByText("A failing run is loaded").waitFor();
+    await answered();
+    assert.ok(await page.locator("#hint").evaluate((hint) => hint.getBoundingClientRect().top >= 0));
     await page.setViewportSize(wide);
 });
 

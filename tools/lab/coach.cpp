@@ -23,7 +23,8 @@ bool holds(const hint& advice, const click& move, const story& told) {
 std::optional<suggestion> follow_loaded_run(const story& told, const sim::step& next) {
     for (const click& move : told.moves) {
         if (move.first.thread != next.thread || move.first.kind != next.kind) continue;
-        return suggestion{&move, "A failing run is loaded. Follow the marked steps, or leave it with any other."};
+        return suggestion{&move,
+                          "A failing run is loaded. Follow the marked steps to see it fail; any other step leaves it."};
     }
     return std::nullopt;
 }

@@ -25,7 +25,7 @@ std::string purpose_of_step(const click& move, grain size) {
     const std::string& name = move.name;
     const std::string& task = move.by.task;
     const bool submits = move.by.role == role::submitter;
-    if (name.empty()) return "Get ready for its first step.";
+    if (name.empty()) return "This thread has not run yet.";
     if (name == steps::read && submits) return "Is the pool running, and does " + task + " get a core thread?";
     if (name == steps::read) return "Should this worker stay, or leave?";
     if (name == steps::reserve && size.splits_reservation) return "Check that the pool may have one more worker.";

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <memory>
 
-#include "pool/control_word.hpp"
-
 namespace weir::lab {
 namespace {
+
+constexpr std::uint32_t count_bits = 29;  // of sim::pool_view::control_word
 
 /// The pool calls its first worker "W-1".
 std::string without_hyphens_in_names(std::string text) {
@@ -44,8 +44,12 @@ std::vector<actor> actors_of(const sim::stepper& run, const sim::pool_view& pool
 moment look_at(const sim::stepper& run, const ledger& book) {
     const std::vector<sim::pool_view> pools = run.pools();
     const sim::pool_view pool = pools.empty() ? sim::pool_view() : pools.front();
-    const detail::control word{pool.control_word};
-    return {word.bits, word.state(), word.workers(), pool.queued, actors_of(run, pool, book), book};
+    return {.control_word = pool.control_word,
+            .state = static_cast<run_state>(pool.control_word >> count_bits),
+            .count = pool.control_word % (1U << count_bits),
+            .queued = pool.queued,
+            .actors = actors_of(run, pool, book),
+            .book = book};
 }
 
 }  // namespace

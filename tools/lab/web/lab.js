@@ -105,7 +105,11 @@ function stepActor(name) {
 const restart = (changes) => enqueue(() => visit(restarted(run.link, changes)));
 
 /** @param {string} link */
-const load = (link) => enqueue(() => visit(edited(link, { atomic: run.settings.atomic ? "on" : null })));
+const load = (link) =>
+    enqueue(async () => {
+        await visit(edited(link, { atomic: run.settings.atomic ? "on" : null }));
+        byId("coach").scrollIntoView({ block: "nearest" });
+    });
 
 byId("next").onclick = () => take(() => run.hint?.move);
 byId("undo").onclick = () => enqueue(async () => (run.log.length > 0 ? visit(edited(run.link, { do: "undo" })) : undefined));

@@ -83,6 +83,9 @@ function showOutcome(lessons, lesson, run) {
     const box = byId("outcome");
     box.replaceChildren();
     byId("coach").className = run.outcome?.kind ?? "";
+    [...byId("guesses").children].forEach((choice, index) => {
+        choice.classList.toggle("answer", run.outcome?.kind === "shown" && index === lesson.answer);
+    });
     if (!run.outcome) return;
     box.append(make("h2", {}, run.outcome.headline), make("p", {}, run.outcome.text));
     if (lesson.question) {
