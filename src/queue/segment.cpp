@@ -78,12 +78,7 @@ void segment_store::give_back(segment& used) noexcept {
 }
 
 void segment_store::reserve(std::size_t tasks) {
-    try {
-        while (all_slots_.load(std::memory_order_relaxed) < slots_for(tasks)) give_back(make(short_segment));
-    } catch (...) {
-        trim();
-        throw;
-    }
+    while (all_slots_.load(std::memory_order_relaxed) < slots_for(tasks)) give_back(make(short_segment));
 }
 
 void segment_store::keep(std::size_t tasks) noexcept {

@@ -34,7 +34,7 @@ public:
     /// Its slots are empty.
     void give_back(segment& used) noexcept;
 
-    /// Makes segments until `tasks` fit, or else frees them again.
+    /// Makes segments until `tasks` fit.
     void reserve(std::size_t tasks);
     /// Has trim() keep room for `tasks`.
     void keep(std::size_t tasks) noexcept;

@@ -307,7 +307,7 @@ TEST_F(ForkJoin, ResizedThroughAHandleItRunsTasksAndForksAtTheNewSize) {
     EXPECT_EQ(pool.threads(), 2U);
 }
 
-#ifndef _WIN32
+#if defined(__linux__) && !defined(WEIR_TEST_PORTABLE)
 TEST(ForkJoinPool, WorkersAndThievesBlockTheSignalsOfItsAttributes) {
     const auto blocks_it = [] {
         sigset_t mask;

@@ -5,6 +5,7 @@
 #include "support/gate.hpp"
 #include "support/journal.hpp"
 #include "support/sample_tasks.hpp"
+#include "support/thread_exit.hpp"
 #include "support/thrown.hpp"
 
 #include <weir/pool_handle.hpp>
@@ -81,7 +82,7 @@ TEST(Lifetime, DetachedPoolDoesNotWaitAndItsWorkStillRuns) {
 
 TEST(Lifetime, TaskMayDropTheLastReferenceToItsOwnPool) {
     const capture_probe worker_threads;
-    const auto mark = [worker_threads](const thread_info&) { thread_local const auto local = worker_threads.token(); };
+    const auto mark = [worker_threads](const thread_info&) { keep_until_thread_exit(worker_threads.token()); };
     auto pool = std::make_shared<thread_pool>(pool_options{.core_threads = 2, .hooks = {.thread_start = mark}});
     const gate hold;
     hold.occupy(*pool, 2);
@@ -99,7 +100,7 @@ TEST(Lifetime, WorkersThreadLocalMayHoldTheLastReferenceToItsPool) {
         pool_options{.core_threads = 0, .keep_alive = 1ms, .hooks = {.terminated = [token = hooks.token()] {}}});
     const gate hold;
     pool->execute([pool, wait = hold.blocker()] {
-        thread_local const std::shared_ptr<thread_pool> kept = pool;
+        keep_until_thread_exit(pool);
         wait();
     });
     pool.reset();

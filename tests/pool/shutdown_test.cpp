@@ -4,6 +4,7 @@
 #include "support/gate.hpp"
 #include "support/pool_views.hpp"
 #include "support/sample_tasks.hpp"
+#include "support/thread_exit.hpp"
 #include "support/thrown.hpp"
 
 #include <weir/thread_pool.hpp>
@@ -191,18 +192,13 @@ TEST(AwaitTermination, TimesOutOnARunningPoolAndDoesNotShutItDown) {
     EXPECT_EQ(pool.state(), run_state::running);
 }
 
-// Slow to die, so that a waiter which returns before the join is caught.
-struct counts_thread_end {
-    ~counts_thread_end() {
-        std::this_thread::sleep_for(2ms);
-        ++*ended;
-    }
-    std::atomic<int>* ended;
-};
-
 TEST(AwaitTermination, EveryWaiterReturnsOnlyAfterEveryThreadHasEnded) {
     std::atomic<int> ended = 0;
-    const auto mark = [&](const thread_info&) { thread_local const counts_thread_end local{&ended}; };
+    const auto end_slowly = [&] {  // so that a waiter which returns before the join is caught
+        std::this_thread::sleep_for(2ms);
+        ++ended;
+    };
+    const auto mark = [&](const thread_info&) { keep_until_thread_exit(on_destruction(end_slowly)); };
     thread_pool pool({.core_threads = 2,
                       .max_threads = 5,
                       .keep_alive = 0s,

@@ -1,6 +1,7 @@
 // The timer thread, and schedulers in a process that exits or forks.
 #include "support/flaky_factory.hpp"
 #include "support/process.hpp"
+#include "support/thread_exit.hpp"
 #include "sys/platform.hpp"
 #include "timer/fixture.hpp"
 
@@ -44,7 +45,7 @@ TEST(TimerThread, StartsOnFirstUseAndIsJoinedByTheDestructor) {
 #if defined(__linux__) && !defined(WEIR_TEST_PORTABLE)
         EXPECT_EQ(thread_field(timer_thread_of(timers), "Name"), "heartbeat-timer");
 #endif
-        timers.schedule_after(0s, job([&] { const thread_local std::shared_ptr<void> token = probe.token(); })).get();
+        timers.schedule_after(0s, job([&] { keep_until_thread_exit(probe.token()); })).get();
         EXPECT_EQ(probe.alive(), 1);
     }
     EXPECT_EQ(probe.alive(), 0);
