@@ -142,7 +142,8 @@ TEST(ExecutorHandle, IsEqualToThoseOfTheSameExecutor) {
 }
 
 TEST(ExecutorHandle, RejectsOnceItsExecutorIsGone) {
-    for (const executor& stale : {thread_pool().get_executor(), manual_executor().get_executor()}) {
+    const std::vector handles = {thread_pool().get_executor(), manual_executor().get_executor()};
+    for (const executor& stale : handles) {
         EXPECT_EQ(rejection_of([&] { stale.execute(nothing); }), reject_reason::shut_down);
         EXPECT_FALSE(stale.try_submit(nothing));
     }
