@@ -329,6 +329,7 @@ TEST_P(PooledExecutor, TaskMayDropTheLastReferenceToItsOwnPool) {
     EXPECT_EQ(runs, 600);
 }
 
+#ifndef _WIN32
 TEST_P(PooledExecutor, TaskThatEndsItsThreadLeavesNoFuturePending) {
     if (sanitized) GTEST_SKIP() << "a sanitizer cannot follow the unwinding of pthread_exit()";
     const future<void> ending = on.submit([] { parallel_invoke([] {}, [] { pthread_exit(nullptr); }); });
@@ -339,6 +340,7 @@ TEST_P(PooledExecutor, TaskThatEndsItsThreadLeavesNoFuturePending) {
     tested.settle();
     EXPECT_EQ(on.submit([] { return 7; }).get(), 7);
 }
+#endif
 
 TEST_P(PooledExecutor, IdleWorkersSleepBesideALongTask) {
     const journal<std::int64_t> workers;

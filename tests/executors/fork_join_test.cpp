@@ -183,11 +183,13 @@ TEST_F(ForkJoin, LeftmostExceptionWinsAfterTheThiefHasFinished) {
     EXPECT_TRUE(finished);
 }
 
+#ifndef _WIN32
 TEST_F(ForkJoin, ThiefThatEndsItsThreadCancelsTheTaskAndIsReplaced) {
     if (sanitized) GTEST_SKIP() << "a sanitizer cannot follow the unwinding of pthread_exit()";
     EXPECT_TRUE(cancellation_of(pool.submit([] { with_a_thief([] { pthread_exit(nullptr); }); })));
     pool.submit([] { with_a_thief([] {}); }).get();
 }
+#endif
 
 TEST_F(ForkJoin, ExceptionSkipsAForkThatNobodyHasTaken) {
     const gate hold;
