@@ -15,7 +15,7 @@ from driver.publish import publish
 from driver.results import Row, Run, from_json, to_json
 
 ROOT = Path(__file__).resolve().parent.parent
-ROUNDS = 5
+ROUNDS = 7
 
 
 def parse_arguments() -> argparse.Namespace:

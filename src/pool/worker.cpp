@@ -6,6 +6,7 @@
 namespace weir::detail {
 namespace {
 
+/// About what it takes to wake a sleeping thread: see the `floors` benchmark.
 constexpr std::chrono::microseconds search_limit(20);
 
 /// A worker that keeps up with a stream of tasks would take the submitter's cache lines away after every push. Looking

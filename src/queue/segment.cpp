@@ -12,13 +12,14 @@ namespace {
 
 static_assert(sizeof(task) <= sys::cache_line);
 
+/// With its header, 16 KiB.
 constexpr std::size_t short_segment = 255;
 
 /// For a long backlog: large enough to hand its pages back to the system, which the heap may not do by itself.
 constexpr std::size_t long_segment = 4095;
 
-/// What an idle queue keeps after a burst: a mebibyte.
-constexpr std::size_t idle_slots = 4 * long_segment;
+/// What an idle queue keeps after a burst: three quarters of a mebibyte.
+constexpr std::size_t idle_slots = 3 * long_segment;
 
 /// The first and the last segment of a queue may each be almost unused.
 constexpr std::size_t slots_for(std::size_t tasks) noexcept {

@@ -27,7 +27,12 @@ constexpr std::size_t smallest_block = 24;
 constexpr std::size_t size_step = 16;
 constexpr std::size_t size_classes = 16;
 constexpr std::size_t batch_length = 64;
-constexpr std::size_t depot_bytes_per_class = std::size_t{1} << 20U;
+
+/// For all sizes together. With 1 MiB, the `futures` benchmark spent a third of its time in the heap.
+constexpr std::size_t depot_budget = std::size_t{8} << 20U;
+
+/// What each size may keep even so, lest one that is no longer in use crowd out the others.
+constexpr std::size_t batches_always_kept = 16;
 
 /// AddressSanitizer must see every free.
 constexpr bool recycled(std::size_t size) noexcept {
@@ -49,20 +54,29 @@ void delete_batch(spare_block* batch) noexcept {
     while (batch != nullptr) ::operator delete(std::exchange(batch, batch->next));
 }
 
+/// Relaxed throughout: it only decides how much is kept.
+struct depot_total {
+    tally<std::size_t> bytes = 0;
+};
+
 /// Never waits for its lock, which after a fork() may be held by a thread that does not exist.
 class depot {
 public:
-    spare_block* take() noexcept {
+    spare_block* take(std::size_t block_size) noexcept {
         const std::unique_lock held(mutex_, std::try_to_lock);
         if (!held || batches_ == nullptr) return nullptr;
         --count_;
+        per_process<depot_total>().bytes.fetch_sub(batch_length * block_size, std::memory_order_relaxed);
         return std::exchange(batches_, batches_->next_batch);
     }
 
     bool give(spare_block* batch, std::size_t block_size) noexcept {
+        tally<std::size_t>& total = per_process<depot_total>().bytes;
         const std::unique_lock held(mutex_, std::try_to_lock);
-        if (!held || count_ * batch_length * block_size >= depot_bytes_per_class) return false;
+        if (!held) return false;
+        if (count_ >= batches_always_kept && total.load(std::memory_order_relaxed) >= depot_budget) return false;
         ++count_;
+        total.fetch_add(batch_length * block_size, std::memory_order_relaxed);
         batch->next_batch = std::exchange(batches_, batch);
         return true;
     }
@@ -105,7 +119,8 @@ bool cache_is_open() noexcept {
 
 [[gnu::noinline]] bool refill(shelf& empty, std::size_t size_class) noexcept {
     if (!cache_is_open()) return false;
-    empty.open = empty.full != nullptr ? std::exchange(empty.full, nullptr) : depot_for(size_class).take();
+    empty.open =
+        empty.full != nullptr ? std::exchange(empty.full, nullptr) : depot_for(size_class).take(size_of(size_class));
     if (empty.open != nullptr) empty.room = 0;
     return empty.open != nullptr;
 }
@@ -131,7 +146,7 @@ void close_block_cache() noexcept {
 
 void empty_block_depots() noexcept {
     for (std::size_t size_class = 0; size_class < size_classes; ++size_class) {
-        while (spare_block* batch = depot_for(size_class).take()) delete_batch(batch);
+        while (spare_block* batch = depot_for(size_class).take(size_of(size_class))) delete_batch(batch);
     }
 }
 

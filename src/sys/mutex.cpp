@@ -6,6 +6,7 @@ namespace weir::detail::sys {
 namespace {
 
 /// Backing off leaves the cache line with the holder, which then gets through many short sections at full speed.
+/// Starting at 32 or 128 pauses made no clear difference to the `empty-4` and `priority` benchmarks.
 template <class TryLock>
 bool retry_with_backoff(const TryLock& try_lock) noexcept {
     constexpr int first_pause = 8;

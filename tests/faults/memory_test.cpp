@@ -96,13 +96,14 @@ class MemoryOfAnyQueue : public queue_test {};
 
 INSTANTIATE_TEST_SUITE_P(, MemoryOfAnyQueue, testing::Values("bounded", "priority", "custom"), queue_name);
 
-// The allowance in these is for recycled blocks, of which a megabyte of each size is kept.
+// The allowance in these is for recycled blocks, of which the process keeps 8 MiB.
 TEST_P(MemoryOfAnyQueue, ComesBackAfterABurstOfFutures) {
-    busy_pool busy({.queue = queue_for(100'000)});
+    constexpr std::size_t burst = sanitized ? 100'000 : 300'000;
+    busy_pool busy({.queue = queue_for(burst)});
     const std::size_t before = allocated_bytes();
-    for (int i = 0; i < 100'000; ++i) busy.pool.submit(nothing);
+    for (std::size_t i = 0; i < burst; ++i) busy.pool.submit(nothing);
     busy.finish();
-    EXPECT_LE(allocated_bytes(), before + 4096 * kib);
+    EXPECT_LE(allocated_bytes(), before + 10 * kib * kib);
 }
 
 TEST_P(MemoryOfAnyQueue, StaysFlatUnderAProducerThatTheWorkersCannotKeepUpWith) {

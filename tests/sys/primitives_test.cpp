@@ -84,8 +84,9 @@ TEST(Spin, SkipsTwiceAsManyAfterEachFruitlessOneUpToALimitAndStartsOverAfterASuc
             if (looked) return skipped;
         }
     };
-    for (const int expected : {0, 1, 2, 4, 8, 16, 32, 64, 64}) EXPECT_EQ(skips_before_a_spin(false), expected);
-    EXPECT_EQ(skips_before_a_spin(true), 64);
+    for (const int expected : {0, 1, 2, 4, 8, 16, 32, 64, 128, 255, 255})
+        EXPECT_EQ(skips_before_a_spin(false), expected);
+    EXPECT_EQ(skips_before_a_spin(true), 255);
     EXPECT_EQ(skips_before_a_spin(false), 0);
 }
 
