@@ -1,12 +1,21 @@
 #include <weir/ordered_map.hpp>
 
+#include <chrono>
 #include <stdexcept>
 #include <utility>
 
 #include "compose/helping.hpp"
+#include "compose/pool_under.hpp"
 #include "task/caught.hpp"
 
 namespace weir::detail {
+namespace {
+
+/// Far longer than a worker takes to wake. A reader that took its item first left a core idle: the `ordered-map`
+/// benchmark was half as slow again.
+constexpr std::chrono::milliseconds worker_head_start(1);
+
+}  // namespace
 
 map_window::map_window(executor on, const map_options& options)
     : on_(std::move(on)), limit_(options.window.value_or(2 * width_of(backend_of(on_)))), stop_(options.stop) {
@@ -57,7 +66,11 @@ counted<future_state> map_window::await_oldest() {
         const auto cancel = [&oldest]() noexcept { oldest.state->cancel(cancel_mode::request_stop); };
         const sys::stop_callback<decltype(cancel)> on_stop(stop_, cancel);
         oldest.state->run_if_queued_here();
-        if (oldest.spare && backend_of(on_).caller_may_help()) run_on_behalf_of(on_, oldest.spare);
+        if (oldest.spare && backend_of(on_).caller_may_help()) {
+            const bool about_to_start = oldest.state->status() == task_status::pending && has_idle_worker(on_);
+            if (about_to_start) oldest.state->wait_until(deadline_after(worker_head_start));
+            run_on_behalf_of(on_, oldest.spare);
+        }
         if (oldest.refused) run_on_behalf_of(on_, oldest.refused);
         oldest.state->wait();
     }

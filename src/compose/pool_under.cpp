@@ -12,6 +12,12 @@ const pool_core* pool_under(const executor& target) noexcept {
     return dynamic_cast<const pool_core*>(backend);
 }
 
+bool has_idle_worker(const executor& target) noexcept {
+    const pool_core* const pool = pool_under(target);
+    const pool_stats stats = pool != nullptr ? pool->stats() : pool_stats();
+    return stats.active_threads < stats.threads;
+}
+
 const error_sink* errors_of(const executor& target) noexcept {
     const pool_core* const pool = pool_under(target);
     return pool != nullptr ? pool->errors().get() : this_thread().errors;
