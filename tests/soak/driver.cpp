@@ -11,7 +11,9 @@
 #include <exception>
 #include <functional>
 #include <optional>
+#include <source_location>
 #include <stdexcept>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -96,6 +98,7 @@ struct claim {
     future<int> result;
     std::shared_ptr<fate> own;
     bool owns_callable = true;  ///< whether the callable must be gone once this is ready
+    std::source_location made = std::source_location::current();
 };
 
 class driver {
@@ -114,8 +117,9 @@ public:
         if (!site_) return;
         for (std::size_t left = luck_.below(400); left > 0; --left, ++operations_) operate();
         site_->manual.run_all();
+        const std::weak_ptr<site> visited = site_;
         if (luck_.one_in(2)) site_ = nullptr;  // it may now be destroyed with these claims still open
-        for (; !claims_.empty(); claims_.pop_front()) settle(claims_.front());
+        for (; !claims_.empty(); claims_.pop_front()) settle(claims_.front(), visited);
         site_ = nullptr;
     }
 
@@ -305,15 +309,22 @@ private:
         }
     }
 
-    static void settle(claim& open) {
+    static void settle(claim& open, const std::weak_ptr<site>& visited) {
         require(open.result.wait_for(patience) == std::future_status::ready, "a future never completed");
         require(!open.owns_callable || open.own.use_count() == 1, "a callable outlived its future's completion");
         try {
             require(open.result.get() == answer && open.own->runs == 1, "a future has a value that no task gave it");
         } catch (const std::domain_error&) {
             require(open.own->runs == 1, "a future has an exception that no task threw");
-        } catch (const std::runtime_error&) {
-            require(open.own->may_be_dropped, "a task was cancelled, refused or timed out for no reason");
+        } catch (const std::range_error&) {
+            // After shutdown a retry's last failure stands.
+            open.own->may_be_dropped |= visited.expired();
+            require(open.own->may_be_dropped && open.own->runs == 0, "a retry gave up for no reason");
+        } catch (const std::runtime_error& error) {
+            if (open.own->may_be_dropped) return;
+            require(false, ("the task from line " + std::to_string(open.made.line()) +
+                            " had no cause to end with: " + error.what())
+                               .c_str());
         }
     }
 

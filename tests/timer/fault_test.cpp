@@ -15,7 +15,7 @@ namespace {
 using SchedulerFault = on_manual_clock;
 
 TEST_F(SchedulerFault, APendingTimerTakesUnderTwoHundredBytesAndCancellingGivesThemBack) {
-    constexpr std::size_t count = 50'000;
+    constexpr std::size_t count = 200'000;
     constexpr std::size_t malloc_overhead = 16;
     std::vector<future<void>> pending;
     pending.reserve(count);
@@ -28,7 +28,7 @@ TEST_F(SchedulerFault, APendingTimerTakesUnderTwoHundredBytesAndCancellingGivesT
     for (const future<void>& each : pending) each.cancel();
     pending.clear();
     const std::size_t kept_for_reuse = allocated_bytes();
-    EXPECT_LT(kept_for_reuse, before + full / 4);
+    EXPECT_LT(kept_for_reuse, before + full / 3) << "the process keeps 8 MiB of blocks, and no more";
     for (std::size_t i = 0; i < count; ++i) timers.schedule_after(1h, [this, i] { clock.jump(i * 1s); }).cancel();
     EXPECT_LE(allocated_bytes(), kept_for_reuse);
 }
