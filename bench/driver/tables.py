@@ -6,7 +6,7 @@ from driver.results import BEST_CPP, BEST_JDK, Contestant, Row, Run, Target
 from driver.units import figure, lead, metric_name, number
 from driver.verdicts import Verdict, losses, verdicts
 
-HEADLINE_ROWS = ["empty-1", "bounded-4", "futures", "round-trip", "tasks-1us", "tasks-100us", "fibonacci",
+HEADLINE_ROWS = ["empty-1", "empty-4", "bounded-4", "futures", "round-trip", "tasks-1us", "tasks-100us", "fibonacci",
                  "timer-cancel-1k"]
 FAMILY_NAMES = {BEST_CPP: "the fastest C++ peer", BEST_JDK: "the JDK"}
 OUTCOMES = {True: "met", False: "**missed**", None: "not measured"}
