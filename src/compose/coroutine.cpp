@@ -29,11 +29,12 @@ public:
     /// Leaves the coroutine alone when the task is destroyed.
     static void disarm(task& work) noexcept { static_cast<resumption*>(task_access::state(work))->core_ = nullptr; }
 
-private:
-    resumption() noexcept : future_state(1) {}
     ~resumption() override {
         if (core_ != nullptr) core_->destroy_frame()->give_up(reason());
     }
+
+private:
+    resumption() noexcept : future_state(1) {}
 
     bool invoke() override {
         coroutine_core& core = *std::exchange(core_, nullptr);

@@ -28,7 +28,7 @@ private:
 future<void> readiness_of(future_state& source) {
     auto& state = *new readiness_state(source);
     source.listen(state);
-    return future_access::adopt<void>(state);
+    return future_access::adopt<void>(state);  // NOLINT(clang-analyzer-cplusplus.NewDelete): it had two references
 }
 
 }  // namespace weir::detail

@@ -180,7 +180,7 @@ TEST(Groups, ValueIsGoneAfterAWaitWhoeverRanTheTask) {
         thread_pool pool({.core_threads = 1});
         const auto value = std::make_shared<int>();
         task_group group(pool);
-        group.spawn([&] { return value; });
+        group.spawn([&] { return std::shared_ptr(value); });
         group.wait();
         sim::check(value.use_count() == 1);
     });

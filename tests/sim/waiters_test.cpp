@@ -122,6 +122,7 @@ TEST(Joining, WhenAllAgainstItsInputsAndACancel) {
         [] {
             std::array<promise<int>, 2> sources;
             std::vector<future<int>> inputs;
+            inputs.reserve(sources.size());
             for (promise<int>& each : sources) inputs.push_back(each.get_future());
             const bool abandons = sim::choose(2) == 0;
             sim::thread one([&] { sources[0].set_value(1); });
