@@ -41,7 +41,7 @@ struct chore {
         if (crowd != nullptr) require(++*crowd <= crowd_limit, "too many tasks ran at once");
         if (what == kind::sleeps) this_task::sleep_for(std::chrono::microseconds(50));
         if (what == kind::forks) require(count_leaves(5) == 32, "a fork was lost");
-        if (what == kind::awaits_child) await_child();
+        if (what == kind::awaits_child && !holds_handed_back_tasks) await_child();
         if (crowd != nullptr) --*crowd;
         if (what == kind::throws) throw std::domain_error("on purpose");
         return answer;

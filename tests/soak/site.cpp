@@ -116,13 +116,14 @@ void site::dispose_of(std::vector<task> handed_back) {
 }
 
 void site::run_or_drop(std::vector<task> handed_back) const {
-    // One may wait for another, so the newest goes first.
+    holds_handed_back_tasks = true;
     for (; !handed_back.empty(); handed_back.pop_back()) {
         try {
             if (mood != temper::lossy) handed_back.back()();
         } catch (const std::domain_error&) {
         }
     }
+    holds_handed_back_tasks = false;
 }
 
 }  // namespace weir::soak

@@ -26,6 +26,10 @@ enum class temper {
     lossy      ///< policies drop tasks, threads fail to start, and what is handed back is destroyed
 };
 
+/// Whether this thread is running tasks that were handed back. It must then wait for nothing in the pool, whose workers
+/// may all be waiting for a task that it still holds.
+inline thread_local bool holds_handed_back_tasks = false;
+
 /// To take an item out counts as its run.
 using parcel_queue = blocking_queue<std::shared_ptr<fate>>;
 
