@@ -51,7 +51,15 @@ public:
     }
 
     /// Leaves `other` empty.
-    task(task&& other) noexcept { take(other); }
+    [[gnu::always_inline]] task(task&& other) noexcept
+        : operations_(std::exchange(other.operations_, nullptr)),
+          storage_(other.storage_),
+          label_(other.label_),
+          submitted_at_(other.submitted_at_),
+          extras_(std::exchange(other.extras_, nullptr)) {
+        if (operations_ != nullptr && operations_->relocate != nullptr) [[unlikely]]
+            operations_->relocate(other.storage_, storage_);
+    }
 
     /// Destroys what this held, and leaves `other` empty.
     task& operator=(task&& other) noexcept {
@@ -86,16 +94,9 @@ private:
         operations_ = &holder::operations;
     }
 
+    /// For a task that holds nothing.
     void take(task& other) noexcept {
-        operations_ = std::exchange(other.operations_, nullptr);
-        if (operations_ != nullptr && operations_->relocate != nullptr) {
-            operations_->relocate(other.storage_, storage_);
-        } else {
-            storage_ = other.storage_;
-        }
-        label_ = other.label_;
-        submitted_at_ = other.submitted_at_;
-        extras_ = std::exchange(other.extras_, nullptr);
+        if (this != &other) ::new (static_cast<void*>(this)) task(std::move(other));
     }
 
     [[nodiscard]] bool holds_anything() const noexcept { return operations_ != nullptr || extras_ != nullptr; }
@@ -147,6 +148,11 @@ struct task_access {
 
     /// The options in the task, with the time that is left as its expiry.
     static task_options options(const task& work) noexcept;
+    /// Whether a task that is not empty has no future, context, priority or expiry.
+    static bool is_plain(const task& work) noexcept {
+        return work.extras_ == nullptr && work.operations_->run != nullptr;
+    }
+    static bool has_extras(const task& work) noexcept { return work.extras_ != nullptr; }
     static task_label label(const task& work) noexcept { return work.label_; }
     static std::int64_t priority(const task& work) noexcept {
         return work.extras_ != nullptr ? extra_priority(work) : 0;

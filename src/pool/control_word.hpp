@@ -22,7 +22,7 @@ struct control {
     static constexpr std::uint32_t most_workers = (1U << count_bits) - 1;
 
     [[nodiscard]] run_state state() const noexcept { return static_cast<run_state>(bits >> count_bits); }
-    [[nodiscard]] bool running() const noexcept { return state() == run_state::running; }
+    [[nodiscard]] bool running() const noexcept { return bits <= most_workers; }
     [[nodiscard]] bool stopped() const noexcept { return state() >= run_state::stop; }
     [[nodiscard]] std::size_t workers() const noexcept { return bits & most_workers; }
     [[nodiscard]] control in(run_state next) const noexcept {

@@ -41,8 +41,11 @@ public:
 
     /// After a push, or after the last searcher has seen a task that it will not take.
     void ensure_searcher() noexcept {
-        if (needs_searcher(counts_.load())) call_searcher();
+        if (lacks_searcher()) call_searcher();
     }
+
+    /// Whether that would call one.
+    [[nodiscard]] bool lacks_searcher() const noexcept { return needs_searcher(counts_.load()); }
 
     /// Moves `work` to the most recently parked worker, if there is one.
     bool hand_over(task& work) noexcept;

@@ -40,6 +40,7 @@ struct blocked_submitter {
 }  // namespace
 
 void pool_core::handle_refusal(task& work, admission outcome) {
+    unqueued_.fetch_add(1, std::memory_order_relaxed);
     const overload policy = settings().on_overload;
     switch (policy.kind()) {
         case overload_kind::caller_runs:
@@ -76,20 +77,6 @@ void pool_core::run_on_caller(task& work) {
     run.report_to(errors_.get());
 }
 
-pool_core::admission pool_core::displace_oldest(task& work) {
-    const future_state* state = task_access::state(work);
-    queue_ticket ticket;
-    task victim;
-    if (!queue_->displace(work, ticket, victim)) return admission::saturated;
-    // A shutdown that came meanwhile must not cost a second task, as long as a worker's last look will find this one.
-    const control seen = control_.load();
-    const bool inherits_place = victim && !seen.stopped() && seen.workers() != 0;
-    if (inherits_place) idle_.ensure_searcher();
-    const admission outcome = inherits_place ? admission::accepted : look_again(work, ticket, state, bound::one);
-    if (victim) drop(victim, admission::saturated);
-    return outcome;
-}
-
 pool_core::admission pool_core::block_until_admitted(task& work, admission outcome, sys::time_point deadline) {
     run_deferred_listeners();
     // The first retry needs no mark of its own: no count is ever this high, so a custom queue is simply asked again.
@@ -98,7 +85,7 @@ pool_core::admission pool_core::block_until_admitted(task& work, admission outco
         if (outcome == admission::no_thread && control_.load().workers() == 0) return outcome;
         if (!await_room(outcome, taken, deadline)) return outcome;
         taken = queue_->taken();
-        outcome = admit(work);
+        outcome = admit_again(work);
     }
 }
 

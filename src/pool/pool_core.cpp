@@ -15,6 +15,13 @@ std::size_t most_searchers() {
     return std::max<std::size_t>(available_cpus() / 2, 1);
 }
 
+/// For a pool that hands tasks to its workers, a word that no pool ever has.
+control usual_control(const pool_settings& settings) noexcept {
+    const pool_limits sizes = pool_limits::of(settings, false);
+    if (sizes.threads_first() || settings.queue_kind == queue_kind::handoff) return {~std::uint32_t{0}};
+    return {static_cast<std::uint32_t>(sizes.before_queueing())};
+}
+
 }  // namespace
 
 std::shared_ptr<pool_core> pool_core::make(pool_options options) {
@@ -28,12 +35,14 @@ std::shared_ptr<pool_core> pool_core::make(pool_options options) {
 }
 
 pool_core::pool_core(const pool_settings& settings, pool_options options)
-    : limits_(pool_limits::of(settings, false).bits),
+    : usual_(usual_control(settings).bits),
+      limits_(pool_limits::of(settings, false).bits),
       hands_off_(settings.queue_kind == queue_kind::handoff),
       ignores_priority_(settings.queue_kind != queue_kind::priority && settings.queue_kind != queue_kind::custom),
       options_(std::move(options)),
       errors_(std::make_shared<error_sink>(options_.name, options_.on_error)),
       queue_(queue_access::make(options_.queue, *errors_)),
+      fifo_(ignores_priority_ && !hands_off_ ? static_cast<fifo_queue*>(queue_.get()) : nullptr),
       idle_(most_searchers()),
       keep_alive_(settings.keep_alive.count()),
       starter_(options_.thread_attributes, options_.thread_factory, *errors_),
@@ -62,6 +71,7 @@ void pool_core::reconfigure(const pool_changes& changes) {
         }
         before = std::exchange(settings_, *after);
         keep_alive_.store(after->keep_alive.count());
+        usual_.store(usual_control(*after).bits);
         limits_.store(pool_limits::of(*after, observer_ != nullptr).bits);
     }
     idle_.nudge_all();
@@ -70,7 +80,8 @@ void pool_core::reconfigure(const pool_changes& changes) {
     warn_if_max_is_unreachable(*after);
 
     const std::size_t raised_by = after->core_threads - std::min(after->core_threads, before->core_threads);
-    for (std::size_t wanted = std::min(raised_by, queue_->size()); wanted > 0 && prestart_core_thread();) --wanted;
+    for (std::size_t wanted = std::min(raised_by, queue_->settled_size()); wanted > 0 && prestart_core_thread();)
+        --wanted;
 }
 
 /// For the handles that outlive the thread_pool, since a custom handler may refer to what died with it.

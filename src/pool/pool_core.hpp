@@ -9,6 +9,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <stop_token>
 #include <vector>
 
@@ -21,6 +22,7 @@
 #include "pool/task_observer.hpp"
 #include "pool/thread_starter.hpp"
 #include "pool/turnstile.hpp"
+#include "queue/fifo_queue.hpp"
 #include "queue/task_queue.hpp"
 #include "task/caught.hpp"
 #include "task/error_sink.hpp"
@@ -95,6 +97,9 @@ private:
 
     // pool_core.cpp
     [[nodiscard]] pool_limits limits() const noexcept { return {limits_.load()}; }
+    /// Whether the pool is running with just the workers that it keeps, and queues every task: none need be started,
+    /// and none must leave. It is one comparison, where the limits would take several.
+    [[nodiscard]] bool is_usual(control seen) const noexcept { return seen.bits == usual_.load(); }
     [[nodiscard]] std::shared_ptr<task_observer> observer() const noexcept;
     void reject_from_now_on() noexcept;
     void warn_if_max_is_unreachable(const pool_settings& settings) noexcept;
@@ -117,16 +122,23 @@ private:
 
     // admission.cpp
     void note_submission(task& work);
+    void warn_if_prioritised(const task& work) noexcept;
     admission admit(task& work);
+    admission admit_again(task& work);
+    start bypass_queue(task& work, control seen);
     bool hand_to_idle_worker(task& work) noexcept;
+    std::optional<queue_ticket> offer(task& work);
+    admission overflow(task& work);
     admission look_again(task& work, queue_ticket ticket, const future_state* state, bound wanted);
+    bool staff_for(task& work, queue_ticket ticket, const future_state* state, bound wanted);
+    void call_searcher_unless_one_comes() noexcept;
     bool take_back(task& work, queue_ticket ticket, const future_state* state);
+    admission displace_oldest(task& work);
     [[nodiscard]] rejected_error rejection(admission outcome) const;
 
     // overload.cpp
     void handle_refusal(task& work, admission outcome);
     void run_on_caller(task& work);
-    admission displace_oldest(task& work);
     admission block_until_admitted(task& work, admission outcome, sys::time_point deadline);
     bool await_room(admission outcome, std::uint64_t taken, sys::time_point deadline);
     void drop(task& work, admission why) noexcept;
@@ -152,12 +164,14 @@ private:
 
     // Read for every task, and rarely written.
     atomic_control control_;
+    sys::paired<std::uint32_t> usual_;
     sys::paired<std::uint64_t> limits_;
     const bool hands_off_;
     const bool ignores_priority_;
     const pool_options options_;
     const std::shared_ptr<const error_sink> errors_;
     const std::unique_ptr<task_queue> queue_;
+    fifo_queue* const fifo_;  // the same if it is a FIFO, whose push and pop can be inlined; otherwise null
     registration registration_;
     event_count room_;  // for blocked submitters: a refused task might be admitted now
 

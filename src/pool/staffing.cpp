@@ -104,7 +104,8 @@ bool pool_core::try_retire(control seen) noexcept {
 void pool_core::drop_stranded() {
     for (task stranded;;) {
         const control seen = control_.load();
-        if (seen.workers() != 0 || seen.stopped() || !queue_->pop(stranded)) return after_withdrawal();
+        if (seen.workers() != 0 || seen.stopped() || queue_->empty() || !queue_->pop(stranded))
+            return after_withdrawal();
         drop(stranded, admission::no_thread);
     }
 }

@@ -19,6 +19,7 @@ worker::worker(std::shared_ptr<pool_core> pool, task& first)
     : owner_(std::move(pool)),
       pool_(*owner_),
       queue_(*pool_.queue_),
+      fifo_(pool_.fifo_),
       info_(pool_.starter_.next_thread()),
       record_(pool_.roster_.enrol(info_.index)),
       has_task_hooks_(pool_.options_.hooks.before_task || pool_.options_.hooks.after_task),
@@ -41,7 +42,7 @@ void worker::run() {
         work();
     } catch (...) {
         // A task or hook has ended this thread, with pthread_exit() or the like.
-        if (doing_.serial != 0) add_own(record_.completed);
+        if (record_.busy()) add_own(record_.completed);
         record_.show_idle();
         if (!pool_.launch_worker(sleeper_.mailbox)) pool_.give_up_place(sleeper_.mailbox);
         leave();
@@ -52,37 +53,31 @@ void worker::run() {
 
 /// Returns once this worker's place in the count has been given up or handed on.
 void worker::work() {
-    for (task current = std::move(sleeper_.mailbox); current || next_task(current);) {
-        const bool unhandled = run_task(current);
-        doing_.serial = 0;
+    for (task current = std::move(sleeper_.mailbox); current || (!retired_ && next_task(current));) {
+        const sys::word* waiters = nullptr;
+        const bool unhandled = needs_only_calling(current) ? run_plain_tasks(current) : run_task(current, &waiters);
         record_.show_idle();
+        if (waiters != nullptr) wake_as_searcher(waiters);
         if (unhandled && pool_.options_.replace_worker_on_error && hand_place_on()) return;
     }
 }
 
 /// False once this worker has retired.
-bool worker::next_task(task& into) {
-    idle_since_ = sys::never;
-    for (;;) {
+[[gnu::always_inline]] inline bool worker::next_task(task& into) {
+    for (idle_since_ = sys::never;;) {
         sys::step("read the control word");
-        if (const control seen = pool_.control_.load(); should_leave(seen)) {
+        if (const control seen = pool_.control_.load(); should_leave(seen)) [[unlikely]] {
             stop_searching();
-            if (pool_.try_retire(seen)) return false;
-        } else if (take_queued(into)) {
-            return true;
-        } else if (!search()) {
-            park();
-            into = std::move(sleeper_.mailbox);
-            searching_ = !into;
-            if (searching_) continue;
-            // This worker may have parked as the last searcher, after a push that counted on it.
-            if (!pool_.hands_off_ && !queue_.empty()) pool_.idle_.ensure_searcher();
+            retired_ = pool_.try_retire(seen);
+            if (retired_) return false;
+        } else if (take_queued(into) || await_task(into)) [[likely]] {
             return true;
         }
     }
 }
 
-inline bool worker::should_leave(control seen) const noexcept {
+[[gnu::always_inline]] inline bool worker::should_leave(control seen) const noexcept {
+    if (idle_since_ == sys::never && pool_.is_usual(seen)) [[likely]] return false;
     if (seen.stopped() || seen.workers() > pool_.limits().max()) return true;
     if (seen.running() && (idle_since_ == sys::never || sys::now() < expiry(seen))) return false;
     return queue_.empty();
@@ -93,12 +88,24 @@ sys::time_point worker::expiry(control seen) const noexcept {
     return deadline_after(idle_since_, std::chrono::nanoseconds(pool_.keep_alive_.load()));
 }
 
-inline bool worker::take_queued(task& into) noexcept {
-    if (pool_.hands_off_) return false;
+[[gnu::always_inline]] inline bool worker::take_queued(task& into) noexcept {
+    if (fifo_ == nullptr && pool_.hands_off_) return false;
     sys::step("take a task");
-    if (!queue_.pop(into)) return false;
-    stop_searching();
+    if (!(fifo_ != nullptr ? fifo_->pop(into) : queue_.pop(into))) [[unlikely]] return false;
+    if (searching_) [[unlikely]] stop_searching();
     pool_.room_.notify();
+    return true;
+}
+
+/// True with a task that was handed over, and false if it is time to look at the pool again.
+[[gnu::noinline]] bool worker::await_task(task& into) {
+    if (search()) return false;
+    park();
+    into = std::move(sleeper_.mailbox);
+    searching_ = !into;
+    if (searching_) return false;
+    // This worker may have parked as the last searcher, after a push that counted on it.
+    if (!pool_.hands_off_ && !queue_.empty()) pool_.idle_.ensure_searcher();
     return true;
 }
 
@@ -113,14 +120,21 @@ bool worker::search() noexcept {
     if (!searching_ && !pool_.idle_.try_start_search()) return false;
     searching_ = true;
     const bool streaming = tasks_begun_ - std::exchange(tasks_at_last_search_, tasks_begun_) > 1;
-    const sys::spin_plan plan = {search_limit, streaming ? stream_interval : std::chrono::nanoseconds()};
-    return sys::spin_until([this] { return !queue_.empty(); }, plan, spins_);
+    const sys::spin_plan plan = {search_limit, streaming ? stream_interval : sys::close_interval};
+    return sys::spin_until([this] { return !queue_.looks_empty(); }, plan, spins_);
 }
 
 /// Submitters woke nobody while this worker searched, so it passes the search on if they have queued more.
 inline void worker::stop_searching() noexcept {
     if (!std::exchange(searching_, false)) return;
     if (pool_.idle_.stop_search() && !queue_.empty()) pool_.idle_.ensure_searcher();
+}
+
+/// A thread that waited for a task often takes this worker's core as it wakes, and submits another. It then finds a
+/// searcher, and wakes no second worker: a quarter of the `one-core-round-trip` benchmark.
+void worker::wake_as_searcher(const sys::word* waiters) noexcept {
+    searching_ = !waits_for_hand_over() && pool_.idle_.try_start_search();
+    sys::wake_all(waiters);
 }
 
 /// Returns with a task in the mailbox, or else as a searcher.
@@ -131,8 +145,9 @@ void worker::park() {
     if (pool_.hands_off_) pool_.room_.notify();
     pool_.calm_.notify();
 
-    const bool called_soon = waits_for_hand_over() && queue_.empty() &&
-                             sys::spin_until([this] { return sleeper_.disturbed(); }, {search_limit, {}}, spins_);
+    const bool called_soon =
+        waits_for_hand_over() && queue_.empty() &&
+        sys::spin_until([this] { return sleeper_.disturbed(); }, {search_limit, sys::close_interval}, spins_);
     for (bool called = called_soon && sleeper_.sleep_until(sys::never); !called;) {
         if (idle_since_ == sys::never) idle_since_ = sys::now();
         const control seen = pool_.control_.load();
@@ -144,24 +159,59 @@ void worker::park() {
 }
 
 /// Returns whether the task threw with no future to take the exception.
-inline bool worker::run_task(task& work) {
+[[gnu::always_inline]] inline bool worker::run_task(task& work, const sys::word** waiters) {
     // The clock is read anyway after a sleep, which costs far more, so that a lone stuck task has an exact age.
-    const pool_limits limits = pool_.limits();
-    const bool timed = std::exchange(rested_, false) || limits.reads_clock();
-    doing_ = {++tasks_begun_, task_access::label(work).c_str(), timed ? sys::now() : sys::never};
-    record_.show(doing_);
-
-    sys::step("run the task");
-    task_run run(work, *thread_);
-    if (run.start()) {
+    const bool timed = std::exchange(rested_, false) || pool_.limits().reads_clock();
+    const activity doing = begin(work, timed ? sys::now() : sys::never);
+    task_run run(work, *thread_, waiters);
+    if (run.start()) [[likely]] {
         has_task_hooks_ ? invoke_with_hooks(run, work) : run.invoke();
-        if (pool_.limits().reads_clock()) record_times(work, pool_.limits());
-    } else if (run.expired()) {
+        if (pool_.limits().reads_clock()) [[unlikely]]
+            record_times(work, doing);
+    }
+    return count_ended(run);
+}
+
+inline bool worker::needs_only_calling(const task& work) const noexcept {
+    return task_access::is_plain(work) && !has_task_hooks_ && !rested_ && !pool_.limits().reads_clock();
+}
+
+/// run_task() for `next` and each plain task that follows it at once, which can share one task_run. Any other task
+/// that it takes is left in `next`.
+[[gnu::noinline]] bool worker::run_plain_tasks(task& next) {
+    worker_record& record = record_;
+    task work = std::move(next);
+    task_run run(work, *thread_);
+    run.start();
+    do {
+        const activity doing = begin(work, sys::never);
+        run.invoke();
+        if (!run.reusable() || pool_.limits().reads_clock()) [[unlikely]] {
+            record_times(work, doing);
+            return count_ended(run);
+        }
+        add_own(record.completed);
+        record.show_idle();
+    } while (next_task(work) && task_access::is_plain(work) && !rested_);
+    next = std::move(work);
+    return false;
+}
+
+[[gnu::always_inline]] inline activity worker::begin(const task& work, sys::time_point since) noexcept {
+    const activity doing = {++tasks_begun_, task_access::label(work).c_str(), since};
+    record_.show(doing);
+    sys::step("run the task");
+    return doing;
+}
+
+inline bool worker::count_ended(const task_run& run) noexcept {
+    if (run.expired()) [[unlikely]] {
         pool_.dropped_.fetch_add(1, std::memory_order_relaxed);
         return false;
     }
     add_own(record_.completed);
-    if (!run.error()) return false;
+    if (!run.error()) [[likely]]
+        return false;
     add_own(record_.failed);
     run.report_to(pool_.errors_.get());
     return !run.has_future();
@@ -169,20 +219,22 @@ inline bool worker::run_task(task& work) {
 
 void worker::invoke_with_hooks(task_run& run, const task& work) {
     const pool_hooks& hooks = pool_.options_.hooks;
-    const task_info about = {doing_.label, task_access::priority(work)};
+    const task_info about = {task_access::label(work).c_str(), task_access::priority(work)};
     pool_.call_hook(hooks.before_task, "the before_task hook threw", about.label, about);
     run.invoke();
     pool_.call_hook(hooks.after_task, "the after_task hook threw", about.label, about, run.error());
 }
 
-void worker::record_times(task& work, pool_limits limits) noexcept {
+void worker::record_times(task& work, activity doing) noexcept {
+    const pool_limits limits = pool_.limits();
+    if (!limits.reads_clock()) return;
     const sys::time_point ended = sys::now();
-    if (limits.measures_timings() && doing_.since != sys::never) {
-        record_.record_timings(task_access::submitted_at(work), doing_.since, ended);
+    if (limits.measures_timings() && doing.since != sys::never) {
+        record_.record_timings(task_access::submitted_at(work), doing.since, ended);
     }
     if (!limits.observed()) return;
     if (const auto observer = pool_.observer())
-        observer->on_task({info_, record_.os_id.load(), doing_.serial, doing_.label, doing_.since, ended});
+        observer->on_task({info_, record_.os_id.load(), doing.serial, doing.label, doing.since, ended});
 }
 
 void worker::run_awaited(future_state& awaited) {
@@ -191,9 +243,8 @@ void worker::run_awaited(future_state& awaited) {
     task found = queue_.withdraw(awaited.ticket(), &awaited);
     if (!found) return;
     pool_.after_withdrawal();
-    const activity waiter = doing_;
-    run_task(found);
-    doing_ = waiter;
+    const activity waiter = record_.current();
+    run_task(found, nullptr);
     record_.show(waiter);
 }
 

@@ -36,13 +36,19 @@ private:
     [[nodiscard]] sys::time_point expiry(control seen) const noexcept;
     [[nodiscard]] bool waits_for_hand_over() const noexcept;
     bool take_queued(task& into) noexcept;
+    bool await_task(task& into);
     bool search() noexcept;
     void stop_searching() noexcept;
+    void wake_as_searcher(const sys::word* waiters) noexcept;
     void park();
 
-    bool run_task(task& work);
+    bool run_task(task& work, const sys::word** waiters);
+    [[nodiscard]] bool needs_only_calling(const task& work) const noexcept;
+    bool run_plain_tasks(task& next);
+    activity begin(const task& work, sys::time_point since) noexcept;
+    bool count_ended(const task_run& run) noexcept;
     void invoke_with_hooks(task_run& run, const task& work);
-    void record_times(task& work, pool_limits limits) noexcept;
+    void record_times(task& work, activity doing) noexcept;
 
     bool hand_place_on();
     void leave();
@@ -50,6 +56,7 @@ private:
     const std::shared_ptr<pool_core> owner_;
     pool_core& pool_;
     task_queue& queue_;
+    fifo_queue* const fifo_;
     const thread_info info_;
     worker_record& record_;
     const bool has_task_hooks_;
@@ -57,10 +64,10 @@ private:
     thread handle_;
     thread_context* thread_ = nullptr;
 
-    activity doing_;
     std::uint64_t tasks_begun_ = 0;
     std::uint64_t tasks_at_last_search_ = 0;
     bool searching_ = false;
+    bool retired_ = false;
     bool rested_ = true;
     sys::time_point idle_since_ = sys::never;
     sys::spin_history spins_;

@@ -16,7 +16,7 @@ namespace weir::detail {
 class custom_queue final : public task_queue {
 public:
     custom_queue(std::unique_ptr<work_queue> order, const error_sink& errors) noexcept
-        : task_queue(no_bound), order_(std::move(order)), errors_(errors) {}
+        : task_queue(no_bound, pushes_, takes_), order_(std::move(order)), errors_(errors) {}
 
     bool push(task& work, queue_ticket& ticket) override;
     bool displace(task& work, queue_ticket& ticket, task& victim) override;
@@ -40,7 +40,9 @@ private:
     task_map::iterator take(task_map::iterator place, task& into) noexcept;
     void discard_stand_ins() noexcept;
 
-    sys::mutex mutex_;
+    alignas(sys::cache_line) sys::mutex mutex_;
+    sys::counting_mutex pushes_;
+    sys::counting_mutex takes_;
     task_map tasks_;
     std::uint64_t next_number_ = 0;
     std::unique_ptr<work_queue> order_;

@@ -5,26 +5,9 @@
 #include <utility>
 
 namespace weir::detail {
-namespace {
 
-/// Holds one end of the queue for a scope, and then publishes that end's count.
-class [[nodiscard]] end_lock {
-public:
-    end_lock(sys::counting_mutex& held, const std::uint64_t& count) noexcept : held_(held), count_(count) {
-        held_.lock();
-    }
-    end_lock(const end_lock&) = delete;
-    end_lock& operator=(const end_lock&) = delete;
-    ~end_lock() { held_.unlock(count_); }
-
-private:
-    sys::counting_mutex& held_;
-    const std::uint64_t& count_;
-};
-
-}  // namespace
-
-fifo_queue::fifo_queue(std::size_t capacity, bool preallocated) : task_queue(capacity), preallocated_(preallocated) {
+fifo_queue::fifo_queue(std::size_t capacity, bool preallocated)
+    : task_queue(capacity, tail_.mutex, head_.mutex), preallocated_(preallocated) {
     tail_.capacity = capacity;
     if (!preallocated) return;
     store_.reserve(capacity);
@@ -39,27 +22,13 @@ fifo_queue::~fifo_queue() {
     }
 }
 
-bool fifo_queue::push(task& work, queue_ticket& ticket) {
-    const end_lock held(pushed_, tail_.pushed);
-    if (is_full()) return false;
-    if (tail_.slot == tail_.last) extend();
-    append(work, ticket);
-    return true;
-}
-
 bool fifo_queue::displace(task& work, queue_ticket& ticket, task& victim) {
-    const end_lock held(pushed_, tail_.pushed);
+    const end_lock held(tail_.mutex, tail_.pushed);
     if (tail_.capacity == 0) return false;
-    if (tail_.slot == tail_.last) extend();
+    if (tail_.slot() == tail_.last) extend();
     if (is_full()) pop(victim);
     append(work, ticket);
     return true;
-}
-
-inline bool fifo_queue::is_full() noexcept {
-    if (tail_.pushed - tail_.taken < tail_.capacity) return false;
-    tail_.taken = taken_.count();
-    return tail_.pushed - tail_.taken >= tail_.capacity;
 }
 
 void fifo_queue::extend() {
@@ -68,32 +37,20 @@ void fifo_queue::extend() {
     // The head follows this link only after it has read a count that includes a task beyond it.
     tail_.current->next = &next;
     tail_.enter(next);
+    for (std::size_t slot = 0; slot < prefetched_slots; ++slot) sys::prefetch(next.begin(), slot * sizeof(task));
 }
 
-inline void fifo_queue::append(task& work, queue_ticket& ticket) noexcept {
-    ticket = {0, tail_.pushed};
-    issue_ticket(work, ticket);
-    std::construct_at(tail_.slot++, std::move(work));
-    ++tail_.pushed;
-}
-
-bool fifo_queue::pop(task& into) noexcept {
-    const end_lock held(taken_, head_.taken);
-    if (head_.taken == head_.pushed) head_.pushed = pushed_.count();
-    if (head_.taken == head_.pushed) return false;
-    for (;; ++head_.slot) {
-        if (head_.slot == head_.last) advance();
-        if (*head_.slot) break;
+/// Past empty slots and the ends of segments, to a task that is known to be there.
+task* fifo_queue::skip_to_task() noexcept {
+    for (task* slot = head_.slot();; ++slot) {
+        if (slot == head_.last) {
+            segment& used = *head_.current;
+            head_.enter(*used.next);
+            slot = head_.slot();
+            if (&used != &start_) store_.give_back(used);
+        }
+        if (*slot) return slot;
     }
-    std::construct_at(&into, std::move(*head_.slot++));
-    ++head_.taken;
-    return true;
-}
-
-void fifo_queue::advance() noexcept {
-    segment& used = *head_.current;
-    head_.enter(*used.next);
-    if (&used != &start_) store_.give_back(used);
 }
 
 /// Null if no task has been pushed beyond `current`. On the way it recycles the segments whose every task was
@@ -115,8 +72,8 @@ void fifo_queue::take_out_of_turn(segment& holder, task& slot, task& into) noexc
 
 task fifo_queue::withdraw(queue_ticket ticket, const future_state* expected) noexcept {
     task found;
-    const end_lock held(taken_, head_.taken);
-    head_.pushed = pushed_.count();
+    const end_lock held(head_.mutex, head_.taken);
+    head_.pushed = tail_.mutex.count();
     if (ticket.number >= head_.pushed) return found;
     segment* holder = head_.current;
     while (ticket.number >= holder->first + holder->length) holder = segment_after(*holder);
@@ -127,8 +84,8 @@ task fifo_queue::withdraw(queue_ticket ticket, const future_state* expected) noe
 }
 
 void fifo_queue::extract_cancelled(std::vector<task>& into) {
-    const end_lock held(taken_, head_.taken);
-    head_.pushed = pushed_.count();
+    const end_lock held(head_.mutex, head_.taken);
+    head_.pushed = tail_.mutex.count();
     for (segment* holder = head_.current; holder != nullptr; holder = segment_after(*holder)) {
         for (std::size_t index = 0; index < holder->length && holder->first + index < head_.pushed; ++index) {
             task& slot = holder->begin()[index];
@@ -152,7 +109,7 @@ void fifo_queue::reserve(std::size_t capacity) {
 
 void fifo_queue::set_capacity(std::size_t capacity) noexcept {
     if (preallocated_) store_.keep(capacity);
-    const end_lock held(pushed_, tail_.pushed);
+    const end_lock held(tail_.mutex, tail_.pushed);
     tail_.capacity = capacity;
     capacity_.store(capacity);
 }

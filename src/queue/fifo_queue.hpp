@@ -1,5 +1,8 @@
 #pragma once
 
+#include <new>
+#include <utility>
+
 #include "queue/segment.hpp"
 #include "queue/task_queue.hpp"
 
@@ -24,20 +27,45 @@ public:
     void inspect(const std::function<void(const task&)>& visit) const override;
 
 private:
+    /// A worker was the last to write to a slot. Fetching it this far ahead takes 15% off the `empty-4` benchmark.
+    static constexpr std::size_t prefetched_slots = 16;
+
+    /// One cache line, with the lock that guards the rest.
     struct alignas(sys::cache_line) queue_end {
         explicit queue_end(segment& start) noexcept { enter(start); }
         void enter(segment& next) noexcept {
             current = &next;
-            slot = next.begin();
+            move_to(next.begin());
             last = next.end();
         }
 
+        // Relaxed: without the lock, the slot is only prefetched.
+        [[nodiscard]] task* slot() const noexcept { return next_slot.load(std::memory_order_relaxed); }
+        void move_to(task* next) noexcept { next_slot.store(next, std::memory_order_relaxed); }
+
+        sys::counting_mutex mutex;
         segment* current = nullptr;
-        task* slot = nullptr;  ///< the next to use
+        sys::tally<task*> next_slot = nullptr;
         task* last = nullptr;
         std::uint64_t pushed = 0;  ///< exact at the tail
         std::uint64_t taken = 0;   ///< exact at the head
         std::size_t capacity = 0;  ///< the tail's copy
+    };
+
+    /// Holds one end for a scope, and then publishes that end's count.
+    class [[nodiscard]] end_lock {
+    public:
+        [[gnu::always_inline]] end_lock(sys::counting_mutex& held, const std::uint64_t& count) noexcept
+            : held_(held), count_(count) {
+            held_.lock();
+        }
+        end_lock(const end_lock&) = delete;
+        end_lock& operator=(const end_lock&) = delete;
+        [[gnu::always_inline]] ~end_lock() { held_.unlock(count_); }
+
+    private:
+        sys::counting_mutex& held_;
+        const std::uint64_t& count_;
     };
 
     // With the tail's lock.
@@ -46,7 +74,7 @@ private:
     void append(task& work, queue_ticket& ticket) noexcept;
 
     // With the head's lock.
-    void advance() noexcept;
+    task* skip_to_task() noexcept;
     void take_out_of_turn(segment& holder, task& slot, task& into) noexcept;
     segment* segment_after(segment& current) noexcept;
 
@@ -56,5 +84,49 @@ private:
     queue_end head_{start_};
     segment_store store_;
 };
+
+[[gnu::always_inline]] inline bool fifo_queue::push(task& work, queue_ticket& ticket) {
+    // Or the unlock would wait for this slot while a searcher takes the lock's cache line: 10% of `round-trip`.
+    sys::prefetch(tail_.slot());
+    const end_lock held(tail_.mutex, tail_.pushed);
+    if (is_full()) [[unlikely]]
+        return false;
+    if (tail_.slot() == tail_.last) [[unlikely]]
+        extend();
+    append(work, ticket);
+    return true;
+}
+
+inline bool fifo_queue::is_full() noexcept {
+    if (tail_.pushed - tail_.taken < tail_.capacity) [[likely]]
+        return false;
+    tail_.taken = head_.mutex.count();
+    return tail_.pushed - tail_.taken >= tail_.capacity;
+}
+
+[[gnu::always_inline]] inline void fifo_queue::append(task& work, queue_ticket& ticket) noexcept {
+    ticket = {0, tail_.pushed};
+    issue_ticket(work, ticket);
+    task* const slot = tail_.slot();
+    sys::prefetch(slot, prefetched_slots * sizeof(task));
+    tail_.move_to(slot + 1);
+    ::new (slot) task(std::move(work));
+    ++tail_.pushed;
+}
+
+[[gnu::always_inline]] inline bool fifo_queue::pop(task& into) noexcept {
+    const end_lock held(head_.mutex, head_.taken);
+    if (head_.taken == head_.pushed) [[unlikely]] {
+        head_.pushed = tail_.mutex.count_beyond(head_.taken);
+        if (head_.taken == head_.pushed) return false;
+    }
+    task* slot = head_.slot();
+    if (slot == head_.last || !*slot) [[unlikely]]
+        slot = skip_to_task();
+    head_.move_to(slot + 1);
+    ::new (&into) task(std::move(*slot));
+    ++head_.taken;
+    return true;
+}
 
 }  // namespace weir::detail

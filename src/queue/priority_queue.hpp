@@ -14,7 +14,7 @@ namespace weir::detail {
 /// A list of tasks for each priority that has any, under one lock. List nodes are made and freed outside the lock.
 class priority_queue final : public task_queue {
 public:
-    explicit priority_queue(std::size_t capacity) noexcept : task_queue(capacity) {}
+    explicit priority_queue(std::size_t capacity) noexcept : task_queue(capacity, push_count_, take_count_) {}
 
     bool push(task& work, queue_ticket& ticket) override;
     bool displace(task& work, queue_ticket& ticket, task& victim) override;
@@ -38,6 +38,8 @@ private:
     void take(levels::iterator level, entries::iterator place, task& into, entries& spent) noexcept;
 
     alignas(sys::cache_line) sys::mutex mutex_;
+    sys::counting_mutex push_count_;
+    sys::counting_mutex take_count_;
     std::uint64_t pushes_ = 0;
     std::uint64_t takes_ = 0;
     levels levels_;

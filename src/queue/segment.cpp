@@ -67,8 +67,6 @@ segment& segment_store::take(std::size_t backlog) {
     if (spare == nullptr) return make(backlog > long_segment ? long_segment : short_segment);
     spare->next = nullptr;
     spare->withdrawn = 0;
-    // Writing to every slot now fetches their cache lines from the workers all at once, and not one push at a time.
-    std::uninitialized_default_construct(spare->begin(), spare->end());
     return *spare;
 }
 

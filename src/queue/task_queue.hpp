@@ -6,6 +6,7 @@
 #include <weir/queue.hpp>
 #include <weir/task.hpp>
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -33,7 +34,7 @@ public:
     /// The same, but a full queue gives up its least valued task to `victim`. False if that would be `work` itself.
     virtual bool displace(task& work, queue_ticket& ticket, task& victim) = 0;
 
-    /// Moves the next task into `into`, which is empty.
+    /// Moves the next task into `into`, which is empty. It may miss a push that is under way, which empty() does not.
     virtual bool pop(task& into) noexcept = 0;
 
     /// The task with this ticket, if it is still here and its future's state is `expected`.
@@ -52,13 +53,28 @@ public:
     /// For the simulator's view of a pool whose threads are all stopped: it takes no lock.
     virtual void inspect(const std::function<void(const task&)>& visit) const = 0;
 
-    /// Whether a push that was refused after taken() returned `mark` is worth trying again.
-    [[nodiscard]] virtual bool has_room(std::uint64_t /*mark*/) const noexcept { return size() < capacity_.load(); }
+    // Each count only grows, so the order of two loads decides which way an answer may err.
+    // These three wait for a push or pop that is under way, and so can be the read of a pair.
 
-    // These take no lock. Each count only grows, so the order of the two loads decides which way the answer may err.
+    /// Whether a push that was refused after taken() returned `mark` is worth trying again.
+    [[nodiscard]] virtual bool has_room(std::uint64_t /*mark*/) const noexcept {
+        const std::uint64_t pushed = pushed_.count();
+        return pushed - std::min(pushed, taken_.settled_count()) < capacity_.load();
+    }
 
     /// If true, the queue was empty at some moment during the call.
-    [[nodiscard]] bool empty() const noexcept {
+    [[nodiscard]] bool empty() const noexcept { return settled_size() == 0; }
+
+    /// Never less than the queue held at some moment during the call.
+    [[nodiscard]] std::size_t settled_size() const noexcept {
+        const std::uint64_t taken = taken_.settled_count();
+        return static_cast<std::size_t>(pushed_.settled_count() - taken);
+    }
+
+    // The rest never wait.
+
+    /// empty(), but for a push or pop that is under way.
+    [[nodiscard]] bool looks_empty() const noexcept {
         const std::uint64_t taken = taken_.count();
         return pushed_.count() == taken;
     }
@@ -77,7 +93,9 @@ public:
     void drain(std::vector<task>& into, std::size_t most = no_bound);
 
 protected:
-    explicit task_queue(std::size_t capacity) noexcept : capacity_(capacity) {}
+    /// Each kind of queue keeps the counts on the cache lines that it writes anyway.
+    task_queue(std::size_t capacity, sys::counting_mutex& pushed, sys::counting_mutex& taken) noexcept
+        : capacity_(capacity), pushed_(pushed), taken_(taken) {}
 
     static void issue_ticket(const task& work, queue_ticket ticket) noexcept {
         if (future_state* state = task_access::state(work)) state->set_ticket(ticket);
@@ -89,8 +107,8 @@ protected:
     }
 
     sys::paired<std::size_t> capacity_;
-    alignas(sys::cache_line) sys::counting_mutex pushed_;
-    alignas(sys::cache_line) sys::counting_mutex taken_;
+    sys::counting_mutex& pushed_;
+    sys::counting_mutex& taken_;
 };
 
 struct queue_access {

@@ -121,6 +121,19 @@ void wake_at_once(const void* object) noexcept {
     }
 }
 
+buffered_store buffer_store() noexcept {
+    run* const active = run::executing();
+    if (active == nullptr || !active->settings().spurious_wakeups) return {};
+    return {active->self().index, active->self().fences};
+}
+
+bool is_hidden(buffered_store store) noexcept {
+    run* const active = run::executing();
+    if (active == nullptr || store.fences == 0 || store.thread == active->self().index) return false;
+    const simulated_thread& writer = *active->threads()[store.thread];
+    return writer.fences == store.fences && !writer.finished;
+}
+
 bool spin_looks(site where) noexcept {
     run* const active = run::executing();
     // A spin is a step of its own only if there is a choice to make.

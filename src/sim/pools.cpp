@@ -22,7 +22,7 @@ std::vector<sim::pool_view> view_pools(run& subject, pool_filter filter) {
     const run::inspection looking(subject);
     std::vector<sim::pool_view> views;
     for (const auto& pool : registration::inspect()) {
-        if (filter == pool_filter::all || !pool->queue().empty()) views.push_back(view_pool(*pool));
+        if (filter == pool_filter::all || !pool->queue().looks_empty()) views.push_back(view_pool(*pool));
     }
     return views;
 }

@@ -30,6 +30,10 @@ bool may_be_a_look(op what) noexcept {
            what != op::settle;
 }
 
+bool only_reads(const operation& next) noexcept {
+    return next.by == author::weir && (next.what == op::load || next.what == op::named_step || next.what == op::spin);
+}
+
 }  // namespace
 
 run::run(const std::function<void()>& body, const sim::options& how) : body_(body), how_(how) {
@@ -237,6 +241,7 @@ bool run::shares_named_step(const operation& next) const noexcept {
 
 std::uint16_t run::reach(const operation& next) noexcept {
     self_->next = next;
+    if (!only_reads(next)) ++self_->fences;
     // Faults here, on the thread, if the lock's address is bad; the host reads it next.
     if (next.what == op::lock) static_cast<void>(*static_cast<const volatile lock_word*>(next.object));
     if (next.by == author::user && self_->step_named_by == author::weir) self_->step_name = nullptr;

@@ -84,6 +84,7 @@ struct simulated_thread {
     site step_named_at;
     author step_named_by = author::weir;
     spin_watch spins;
+    std::uint64_t fences = 1;  ///< grows at each operation that would empty a store buffer
     int locks_held = 0;
     bool finished = false;
 

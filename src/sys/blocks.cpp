@@ -156,6 +156,8 @@ void* allocate_block(std::size_t size) {
     shelf& own = per_thread<block_cache>().shelves[size_class];
     if (own.open == nullptr && !refill(own, size_class)) return ::operator new(size_of(size_class));
     ++own.room;
+    // Another thread often had it last.
+    for (std::size_t offset = 0; offset < size; offset += cache_line) prefetch(own.open->next, offset);
     return std::exchange(own.open, own.open->next);
 }
 

@@ -12,25 +12,10 @@ namespace {
 /// one core took 9% longer.
 constexpr int most_skips = 255;
 
-/// Reading the clock costs about as much as a look, so a spin with no interval reads it rarely.
-constexpr int looks_per_clock_read = 16;
-
-bool poll_closely(bool (*done)(const void*), const void* argument, std::chrono::nanoseconds limit) {
-    for (time_point deadline = never;;) {
-        for (int look = 0; look < looks_per_clock_read; ++look) {
-            if (done(argument)) return true;
-            relax();
-        }
-        const time_point time = now();
-        if (time >= deadline) return false;
-        deadline = std::min(deadline, time + limit);
-    }
-}
-
-bool poll_at_intervals(bool (*done)(const void*), const void* argument, spin_plan plan) {
+bool poll(bool (*done)(const void*), const void* argument, spin_plan plan) {
     time_point time = now();
     for (const time_point deadline = time + plan.limit; time < deadline;) {
-        for (const time_point next_look = time + plan.interval; time < next_look; time = now()) relax();
+        for (const time_point next_look = time + plan.interval; time <= next_look; time = now()) relax();
         if (done(argument)) return true;
     }
     return false;
@@ -43,8 +28,7 @@ bool spin(bool (*done)(const void*), const void* argument, spin_plan plan, spin_
         --history.skips_left;
         return false;
     }
-    const bool found =
-        plan.interval.count() == 0 ? poll_closely(done, argument, plan.limit) : poll_at_intervals(done, argument, plan);
+    const bool found = poll(done, argument, plan);
     history.penalty = static_cast<std::uint8_t>(found ? 0 : std::clamp(2 * history.penalty, 1, most_skips));
     history.skips_left = history.penalty;
     return found;

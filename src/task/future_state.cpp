@@ -19,7 +19,7 @@ struct unread_notice {
 namespace {
 
 /// Longer than a sleeping thread takes to wake, so that two threads which trade short tasks stop sleeping at all.
-constexpr sys::spin_plan future_spin = {std::chrono::microseconds(50), {}};
+constexpr sys::spin_plan future_spin = {std::chrono::microseconds(50), sys::close_interval};
 
 /// A listener usually completes another state. Past these depths the chain goes on in a loop, so the stack is bounded.
 /// The levels between the two let the deepest user code complete a future and have its hand-offs made at once.
@@ -99,12 +99,36 @@ void future_state::fail_like(future_state& source) noexcept {
 }
 
 void future_state::finish(task_status outcome, cancel_reason reason) noexcept {
+    announce(mark_ready(outcome, reason));
+}
+
+const sys::word* future_state::succeed_and_release() noexcept {
+    // As two operations, a waiter that polls takes the cache line in between: 18% of the `round-trip` benchmark.
+    if (word_.try_store_and_release(with_status(0, task_status::running),
+                                    with_status(ready_flag, task_status::succeeded))) {
+        return nullptr;
+    }
+    const std::uint32_t word = mark_ready(task_status::succeeded, {});
+    // A listener may run for long, so the sleepers cannot wait until this returns.
+    const sys::word* sleepers = (word & (sleepers_flag | links_flag)) == sleepers_flag ? &awake_ : nullptr;
+    if (sleepers == nullptr) announce(word);
+    release();
+    return sleepers;
+}
+
+/// Returns the word as it was.
+std::uint32_t future_state::mark_ready(task_status outcome, cancel_reason reason) noexcept {
     const auto finished = [&](std::uint32_t word) {
         return ready_flag | (status_in(word) == task_status::cancelled ? word : with_status(word, outcome, reason));
     };
     std::uint32_t word = with_status(0, task_status::running);
     while (!word_.compare_exchange_strong(word, finished(word))) continue;
-    if ((word & sleepers_flag) != 0) sys::wake_all(&word_);
+    if ((word & sleepers_flag) != 0) awake_.store(1);
+    return word;
+}
+
+void future_state::announce(std::uint32_t word) noexcept {
+    if ((word & sleepers_flag) != 0) sys::wake_all(&awake_);
     if ((word & links_flag) != 0) release_links();
 }
 
@@ -247,9 +271,8 @@ bool future_state::wait_until(sys::time_point deadline) {
     if (ready()) return true;
     if (deadline != sys::never && deadline <= sys::now()) return false;
     if (sys::spin_until([this] { return ready(); }, future_spin, this_thread().future_spins)) return true;
-    for (std::uint32_t word = word_.fetch_or(sleepers_flag) | sleepers_flag; (word & ready_flag) == 0;
-         word = word_.load()) {
-        if (!sys::wait(word_, word, deadline)) return ready();
+    for (std::uint32_t word = word_.fetch_or(sleepers_flag); (word & ready_flag) == 0; word = word_.load()) {
+        if (!sys::wait(awake_, 0, deadline)) return ready();
     }
     return true;
 }

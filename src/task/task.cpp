@@ -40,14 +40,16 @@ void abandon_state(task_storage& storage) noexcept {
 
 constexpr task_operations state_operations = {nullptr, nullptr, abandon_state};
 
+[[gnu::noinline]] task_extras* extras_with_context() {
+    auto* extras = new task_extras;
+    extras->locals = current_context();
+    return extras;
+}
+
 }  // namespace
 
 task_extras* capture_context() {
-    context_node* locals = this_thread().locals;
-    if (locals == nullptr) return nullptr;
-    auto* extras = new task_extras;
-    extras->locals = context::share(locals);
-    return extras;
+    return this_thread().locals != nullptr ? extras_with_context() : nullptr;
 }
 
 task task_access::for_state(future_state& state) {

@@ -56,16 +56,24 @@ void task_run::end() noexcept {
     delete link_.load();
     delete std::exchange(work_.extras_, nullptr);
     work_.operations_ = nullptr;
+    if (phase_ == phase::returned) return succeed();
     const auto state = counted<future_state>::adopt(state_);
     switch (phase_) {
-        case phase::returned: return state->succeed();
         case phase::threw: return state->fail(std::move(error_), work_.label_.c_str());
         case phase::started: state->drop_callable(); [[fallthrough]];
         case phase::gave_up: return state->give_up(reason_);
         case phase::unclaimed:
         case phase::expired: state->cancel_if_pending(reason_); return;
+        case phase::returned:
         case phase::completes_itself: return;
     }
+}
+
+inline void task_run::succeed() noexcept {
+    const sys::word* sleepers = state_->succeed_and_release();
+    if (sleepers == nullptr) return;
+    if (unwoken_ == nullptr) return sys::wake_all(sleepers);
+    *unwoken_ = sleepers;
 }
 
 }  // namespace weir::detail

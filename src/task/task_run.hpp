@@ -22,9 +22,11 @@ namespace weir::detail {
 ///     run.report_to(errors);
 class task_run {
 public:
-    explicit task_run(task& work, thread_context& thread = this_thread()) noexcept
+    /// With `unwoken`, the end may leave a word there for the caller to wake: threads sleep on it for the future.
+    explicit task_run(task& work, thread_context& thread = this_thread(), const sys::word** unwoken = nullptr) noexcept
         : work_(work),
           thread_(thread),
+          unwoken_(unwoken),
           state_(task_access::state(work)),
           outer_run_(std::exchange(thread.run, this)),
           outer_locals_(std::exchange(thread.locals, work.extras_ != nullptr ? work.extras_->locals.leak() : nullptr)) {
@@ -32,22 +34,24 @@ public:
     task_run(const task_run&) = delete;
     task_run& operator=(const task_run&) = delete;
 
-    ~task_run() {
+    [[gnu::always_inline]] ~task_run() {
         thread_.run = outer_run_;
-        if (context_node* locals = std::exchange(thread_.locals, outer_locals_)) locals->release();
+        if (context_node* locals = std::exchange(thread_.locals, outer_locals_)) [[unlikely]]
+            locals->release();
         if (work_.holds_anything()) end();
     }
 
     /// Claims the task. False if it was cancelled or has expired; it must then not be invoked.
     bool start() noexcept {
-        if (work_.extras_ != nullptr && past_expiry()) return false;
+        if (work_.extras_ != nullptr && past_expiry()) [[unlikely]]
+            return false;
         if (state_ != nullptr && !state_->try_start()) return false;
         phase_ = phase::started;
         return true;
     }
 
     /// Calls the callable and destroys it. Only the unwinding of pthread_exit() or pthread_cancel() leaves this call.
-    void invoke() {
+    [[gnu::always_inline]] void invoke() {
         try {
             if (state_ == nullptr) return std::exchange(work_.operations_, nullptr)->run(work_.storage_);
             phase_ = state_->invoke() ? phase::returned : phase::completes_itself;
@@ -61,6 +65,9 @@ public:
         }
         if (state_ != nullptr && phase_ != phase::completes_itself) state_->drop_callable();
     }
+
+    /// After invoking a plain task: whether it left nothing behind, so that this run can invoke another in its place.
+    [[nodiscard]] bool reusable() const noexcept { return phase_ == phase::started && thread_.locals == nullptr; }
 
     [[nodiscard]] bool expired() const noexcept { return phase_ == phase::expired; }
     [[nodiscard]] bool has_future() const noexcept { return state_ != nullptr; }
@@ -80,13 +87,15 @@ private:
 
     bool past_expiry() noexcept;
     void end() noexcept;
+    void succeed() noexcept;
 
     task& work_;
     thread_context& thread_;
+    const sys::word** unwoken_;
     future_state* state_;
     task_run* outer_run_;
-    context_node* outer_locals_;
     sys::tally<stop_link*> link_ = nullptr;
+    context_node* outer_locals_;
     std::exception_ptr error_;
     phase phase_ = phase::unclaimed;
     cancel_reason reason_ = cancel_reason::abandoned;

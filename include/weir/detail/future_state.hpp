@@ -64,11 +64,9 @@ public:
     future_state& operator=(const future_state&) = delete;
     virtual ~future_state();
 
-    // Relaxed: the caller already holds a reference.
-    void add_reference() noexcept { references_.fetch_add(1, std::memory_order_relaxed); }
+    void add_reference() noexcept { word_.add_reference(); }
     void release() noexcept {
-        // Each holder's release pairs with the last holder's acquire.
-        if (references_.fetch_sub(1, std::memory_order_acq_rel) == 1) delete this;
+        if (word_.release()) delete this;
     }
 
     [[nodiscard]] task_status status() const noexcept { return status_in(word_.load()); }
@@ -77,6 +75,8 @@ public:
     // For the owner.
     bool try_start() noexcept;
     void succeed() noexcept { finish(task_status::succeeded); }
+    /// succeed() and release() in one. Returns a word that threads sleep on, which the caller must wake, or null.
+    [[nodiscard]] const sys::word* succeed_and_release() noexcept;
     /// If nobody reads the error, it goes to the error handler of the executor that the calling thread is working for.
     void fail(std::exception_ptr error, const char* label = "") noexcept;
     void give_up(cancel_reason reason) noexcept;
@@ -133,7 +133,7 @@ public:
     virtual void drop_callable() noexcept {}
 
 protected:
-    explicit future_state(std::uint32_t references) noexcept : references_(references) {}
+    explicit future_state(std::uint32_t references) noexcept : word_(references) {}
 
     /// Whether a running state follows only the future that its callable returned, so that to wait for one is to wait
     /// for the other.
@@ -162,23 +162,27 @@ private:
     counted<future_state> carry_out_cancel(task_status was, cancel_mode mode) noexcept;
     static void cancel_sources(counted<future_state> source, cancel_mode mode, cancel_reason reason) noexcept;
     void finish(task_status outcome, cancel_reason reason = {}) noexcept;
+    std::uint32_t mark_ready(task_status outcome, cancel_reason reason) noexcept;
+    void announce(std::uint32_t word) noexcept;
     void release_links() noexcept;
     counted<future_state> returned_future() noexcept;
 
-    sys::word word_ = 0;
-    sys::tally<std::uint32_t> references_;
+    sys::counted_word word_;
     sys::tally<std::int64_t> ticket_rank_ = 0;
     sys::tally<std::uint64_t> ticket_number_ = 0;
 
     // Written by the owner before the state is ready.
     std::exception_ptr error_;
     unread_notice* notice_ = nullptr;
-    sys::tally<bool> read_ = false;
 
-    sys::mutex mutex_;  // guards the rest
+    sys::word awake_ = 0;  // what waiters sleep on
+
+    sys::mutex mutex_;  // guards the next three
     future_listener* listeners_ = nullptr;
     counted<future_state> source_;
     std::stop_source stop_{std::nostopstate};
+
+    sys::tally<bool> read_ = false;
 };
 
 /// A state with room for a T, which may be void or a reference.

@@ -25,6 +25,14 @@ task prepare_task(F&& function, const task_options& options) {
     return work;
 }
 
+/// The same for a `submit` call. Made where the backend takes it, the task is never moved on the way.
+template <class F>
+task prepare_task(F&& function, const task_options& options, future<submit_result_t<F>>& result) {
+    task work = task_with_future(std::forward<F>(function), result);
+    task_access::apply(work, options);
+    return work;
+}
+
 /// Offers a user's task with these options, and takes them out of it again if it is refused.
 bool try_execute_intact(executor_backend& backend, task& work, const task_options& options);
 
@@ -59,10 +67,10 @@ public:
     future<submit_result_t<F>> submit(F&& function, const task_options& options = {},
                                       co_await_guard<F> /*unused*/ = {}) const {
         executor_backend& backend = target();
-        auto made = make_task(std::forward<F>(function));
-        task_access::apply(made.first, options);
-        backend.execute(std::move(made.first), options);
-        return std::move(made.second);
+        future<submit_result_t<F>> result;
+        if constexpr (check_callable<F>())
+            backend.execute(prepare_task(std::forward<F>(function), options, result), options);
+        return result;
     }
 
     /// As execute(), but never blocks and skips the overload policy. On refusal it destroys its copy of `function`

@@ -80,6 +80,18 @@ bool wake(op what, const void* object, author by, site where) noexcept;
 /// Wakes every sleeper on `object` within the current step.
 void wake_at_once(const void* object) noexcept;
 
+/// A plain store, which its thread's later loads may overtake.
+struct buffered_store {
+    std::size_t thread = 0;
+    std::uint64_t fences = 0;  ///< the thread's count of them at the time; 0: no store
+};
+
+/// For a store that the caller has just made.
+buffered_store buffer_store() noexcept;
+
+/// Whether the caller misses it. Only in a run with spurious wake-ups, while its thread has done nothing but read.
+bool is_hidden(buffered_store store) noexcept;
+
 /// Whether a spin looks at all.
 bool spin_looks(site where) noexcept;
 

@@ -65,30 +65,91 @@ private:
     word state_ = unlocked;
 };
 
-/// A mutex and a `paired` count below 2^62 in one word, so that one atomic operation both unlocks and publishes.
+/// A mutex and a count below 2^63 in one word, at the price of one atomic operation for each change of the count.
+///
+/// Unlocking is a plain store, which the holder's later loads may overtake. So in a "write mine, then read yours" pair
+/// the write is lock(), and the read is settled_count(), which waits for a holder's change.
 class counting_mutex {
 public:
     void lock() noexcept {
-        if ((word_.fetch_or(locked) & locked) != 0) lock_contended();
+        if (!try_lock()) [[unlikely]]
+            lock_contended();
     }
 
-    void unlock(std::uint64_t count) noexcept {
-        if ((word_.exchange(count << flag_bits) & awaited) != 0) wake_waiter();
+    [[gnu::always_inline]] void unlock(std::uint64_t count) noexcept {
+        word_.store(count << 1U, std::memory_order_release);  // pairs with every read of the word
+        // Relaxed: this may miss a sleeper in any case, and lock_contended() allows for that.
+        if (awaited_.load(std::memory_order_relaxed) != 0) [[unlikely]]
+            wake_waiter();
     }
 
     /// For one that is never locked, because another lock orders its writers.
-    void publish(std::uint64_t count) noexcept { word_.store(count << flag_bits); }
+    void publish(std::uint64_t count) noexcept { word_.store(count << 1U); }
 
-    [[nodiscard]] std::uint64_t count() const noexcept { return word_.load() >> flag_bits; }
+    /// Never waits, and so is no part of a pair.
+    [[nodiscard]] std::uint64_t count() const noexcept { return count_in(word_.load()); }
+
+    /// count(), for a reader that has caught up to `known`. At the heels of a busy writer, it lingers for a moment.
+    [[nodiscard]] std::uint64_t count_beyond(std::uint64_t known) const noexcept;
+
+    /// Includes the change of whoever holds the lock now, which must not be the caller.
+    [[nodiscard]] std::uint64_t settled_count() noexcept {
+        const std::uint64_t seen = word_.load();
+        return (seen & locked) == 0 ? count_in(seen) : count_after_holder(seen);
+    }
 
 private:
-    static constexpr std::uint64_t locked = 1, awaited = 2, flag_bits = 2;
+    static constexpr std::uint64_t locked = 1;
 
+    static std::uint64_t count_in(std::uint64_t bits) noexcept { return bits >> 1U; }
+    bool try_lock() noexcept { return (word_.fetch_or(locked) & locked) == 0; }
     void lock_contended() noexcept;
     void wake_waiter() noexcept;
+    std::uint64_t count_after_holder(std::uint64_t seen) noexcept;
 
     atomic<std::uint64_t> word_ = 0;
-    word wakes_ = 0;
+    word awaited_ = 0;
+};
+
+/// An `atomic` of 32 bits and a count of references in one word, so that one atomic operation can change both.
+class counted_word {
+public:
+    explicit counted_word(std::uint32_t references) noexcept : both_(references * one_reference) {}
+
+    [[nodiscard]] std::uint32_t load() const noexcept { return static_cast<std::uint32_t>(both_.load()); }
+    std::uint32_t fetch_or(std::uint32_t bits) noexcept { return static_cast<std::uint32_t>(both_.fetch_or(bits)); }
+
+    bool compare_exchange_strong(std::uint32_t& expected, std::uint32_t desired) noexcept {
+        // A guess at the count, since a load would fetch the cache line twice.
+        std::uint64_t seen = 2 * one_reference + expected;
+        while (!both_.compare_exchange_strong(seen, seen - expected + desired)) {
+            if (static_cast<std::uint32_t>(seen) == expected) continue;
+            expected = static_cast<std::uint32_t>(seen);
+            return false;
+        }
+        return true;
+    }
+
+    /// If the value is `expected` and there are two references, stores `desired` and gives one up.
+    bool try_store_and_release(std::uint32_t expected, std::uint32_t desired) noexcept {
+        std::uint64_t both = 2 * one_reference + expected;
+        return both_.compare_exchange_strong(both, one_reference + desired);
+    }
+
+    // Relaxed: the caller already holds a reference.
+    void add_reference() noexcept { both_.fetch_add(one_reference, std::memory_order_relaxed); }
+
+    /// Returns whether the caller's reference was the last.
+    bool release() noexcept {
+        // Each holder's release pairs with the last holder's acquire.
+        return both_.load(std::memory_order_acquire) / one_reference == 1 ||
+               both_.fetch_sub(one_reference, std::memory_order_acq_rel) / one_reference == 1;
+    }
+
+private:
+    static constexpr std::uint64_t one_reference = std::uint64_t{1} << 32U;
+
+    atomic<std::uint64_t> both_;
 };
 
 /// Holds a mutex for a scope.
@@ -152,6 +213,16 @@ T& per_process() noexcept {
 /// Memory aligned as by `operator new`. Small blocks are recycled, which is much cheaper than the heap.
 [[nodiscard]] void* allocate_block(std::size_t size);
 void free_block(void* block, std::size_t size) noexcept;
+
+/// Starts to fetch the cache line `offset` bytes after `base`, which need not exist, for this thread to write.
+inline void prefetch(const void* base, std::size_t offset = 0) noexcept {
+    [[maybe_unused]] const std::uintptr_t address = reinterpret_cast<std::uintptr_t>(base) + offset;
+#if defined(__GNUC__) && defined(__x86_64__)
+    __asm__ __volatile__("prefetchw (%0)" : : "r"(address));  // without -mprfchw the builtin fetches only to read
+#elif defined(__GNUC__)
+    __builtin_prefetch(reinterpret_cast<const void*>(address), 1);
+#endif
+}
 
 /// Runs the stop callbacks. Every stop request and callback in weir goes through these two, since the standard's
 /// tell threads apart in a way that the simulator's threads defeat.

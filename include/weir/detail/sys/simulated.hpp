@@ -90,25 +90,69 @@ private:
     engine::lock_word holder_ = 0;
 };
 
+/// A real unlock may still be in its thread's store buffer while that thread goes on reading. So here too, only
+/// settled_count() is sure to see it in that time.
 class counting_mutex {
 public:
-    void lock(site where = site::current()) noexcept { mutex_.lock(where); }
+    void lock(site where = site::current()) noexcept {
+        engine::lock(holder_, engine::author::weir, where);
+        earlier_ = peek(count_);
+    }
     void unlock(std::uint64_t count, site where = site::current()) noexcept {
-        if (count != published_) publish(count, where);
-        mutex_.unlock(where);
+        if (count != earlier_) count_.store(count, std::memory_order_seq_cst, where);
+        store_ = engine::buffer_store();
+        engine::unlock(holder_, where);
     }
     void publish(std::uint64_t count, site where = site::current()) noexcept {
-        published_ = count;
         count_.store(count, std::memory_order_seq_cst, where);
+        earlier_ = count;
     }
     [[nodiscard]] std::uint64_t count(site where = site::current()) const noexcept {
-        return count_.load(std::memory_order_seq_cst, where);
+        const std::uint64_t latest = count_.load(std::memory_order_seq_cst, where);
+        return engine::is_hidden(store_) ? earlier_ : latest;
+    }
+    [[nodiscard]] std::uint64_t count_beyond(std::uint64_t /*known*/, site where = site::current()) const noexcept {
+        return count(where);
+    }
+    [[nodiscard]] std::uint64_t settled_count(site where = site::current()) noexcept {
+        count_.load(std::memory_order_seq_cst, where);
+        if (holder_ != 0) {
+            lock(where);
+            engine::unlock(holder_, where);
+        }
+        return earlier_ = peek(count_);
     }
 
 private:
-    mutex mutex_;
-    std::uint64_t published_ = 0;
+    engine::lock_word holder_ = 0;
     paired<std::uint64_t> count_ = 0;
+    std::uint64_t earlier_ = 0;
+    engine::buffered_store store_;
+};
+
+/// Threads switch at the value, and never at the count alone.
+class counted_word : public word {
+public:
+    explicit counted_word(std::uint32_t references) noexcept : references_(references) {}
+
+    bool try_store_and_release(std::uint32_t expected, std::uint32_t desired, site where = site::current()) noexcept {
+        bool stored = false;
+        modify(engine::op::compare_exchange, std::memory_order_seq_cst, where, [&](std::uint32_t value) {
+            stored = value == expected && peek(references_) == 2;
+            return stored ? desired : value;
+        });
+        if (stored) release(where);
+        return stored;
+    }
+    void add_reference(site where = site::current()) noexcept {
+        references_.fetch_add(1, std::memory_order_seq_cst, where);
+    }
+    bool release(site where = site::current()) noexcept {
+        return references_.fetch_sub(1, std::memory_order_seq_cst, where) == 1;
+    }
+
+private:
+    tally<std::uint32_t> references_;
 };
 
 class [[nodiscard]] lock {
@@ -157,6 +201,8 @@ T& per_process() noexcept {
 inline void free_block(void* block, std::size_t /*size*/) noexcept {
     ::operator delete(block);
 }
+
+inline void prefetch(const void* /*base*/, std::size_t /*offset*/ = 0) noexcept {}
 
 inline void request_stop(std::stop_source& source, site where = site::current()) noexcept {
     engine::reach(engine::op::request_stop, &source, engine::author::weir, where);
