@@ -23,8 +23,8 @@ bool idle_set::try_start_search() noexcept {
 }
 
 void idle_set::park(sleeper& worker, bool was_searching) noexcept {
-    const sys::lock held(mutex_);
     worker.signal_.store(sleeper::watching);
+    const sys::lock held(mutex_);
     worker.newer_ = nullptr;
     worker.older_ = std::exchange(newest_, &worker);
     if (worker.older_ != nullptr) worker.older_->newer_ = &worker;
@@ -63,7 +63,7 @@ bool idle_set::hand_over(task& work) noexcept {
     {
         const sys::lock held(mutex_);
         if (newest_ == nullptr) return false;
-        newest_->mailbox = std::move(work);
+        ::new (&newest_->mailbox) task(std::move(work));
         to_wake = call(*newest_);
     }
     if (to_wake != nullptr) sys::wake_one(to_wake);

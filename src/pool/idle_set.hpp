@@ -35,7 +35,7 @@ private:
     sleeper* older_ = nullptr;
 };
 
-class alignas(sys::cache_line) idle_set {
+class alignas(sys::apart) idle_set {
 public:
     explicit idle_set(std::size_t most_searchers) noexcept : most_searchers_(most_searchers) {}
 

@@ -178,13 +178,13 @@ private:
     idle_set idle_;
 
     // Relaxed wherever they are used: each is only a number.
-    alignas(sys::cache_line) sys::tally<std::uint64_t> unqueued_ = 0;  // offers, less the queue's own count of pushes
+    alignas(sys::apart) sys::tally<std::uint64_t> unqueued_ = 0;  // offers, less the queue's own count of pushes
     sys::tally<std::uint64_t> rejected_ = 0;
     sys::tally<std::uint64_t> ran_on_caller_ = 0;
     sys::tally<std::uint64_t> dropped_ = 0;
     turnstile blocked_;
 
-    alignas(sys::cache_line) event_count calm_;  // the pool might be idle or terminated now
+    alignas(sys::apart) event_count calm_;  // the pool might be idle or terminated now
     sys::atomic<duration::rep> keep_alive_;
     std::stop_source stop_;
     thread_starter starter_;

@@ -71,7 +71,7 @@ private:
     bool rested_ = true;
     sys::time_point idle_since_ = sys::never;
     sys::spin_history spins_;
-    alignas(sys::cache_line) sleeper sleeper_;
+    alignas(sys::apart) sleeper sleeper_;
 };
 
 }  // namespace weir::detail

@@ -19,7 +19,7 @@ struct activity {
 
 /// What one worker publishes, with plain stores to a cache line of its own. The record outlives the worker and passes
 /// to a later one, so its counters only grow and readers need no lock.
-class alignas(sys::cache_line) worker_record {
+class alignas(sys::apart) worker_record {
 public:
     worker_record() = default;
     worker_record(const worker_record&) = delete;

@@ -31,7 +31,7 @@ private:
     static constexpr std::size_t prefetched_slots = 16;
 
     /// One cache line, with the lock that guards the rest.
-    struct alignas(sys::cache_line) queue_end {
+    struct alignas(sys::apart) queue_end {
         explicit queue_end(segment& start) noexcept { enter(start); }
         void enter(segment& next) noexcept {
             current = &next;
