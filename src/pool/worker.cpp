@@ -120,7 +120,7 @@ bool worker::search() noexcept {
     if (!searching_ && !pool_.idle_.try_start_search()) return false;
     searching_ = true;
     const bool streaming = tasks_begun_ - std::exchange(tasks_at_last_search_, tasks_begun_) > 1;
-    const sys::spin_plan plan = {search_limit, streaming ? stream_interval : sys::close_interval};
+    const sys::spin_plan plan = {search_limit, streaming ? stream_interval : std::chrono::nanoseconds()};
     return sys::spin_until([this] { return !queue_.looks_empty(); }, plan, spins_);
 }
 

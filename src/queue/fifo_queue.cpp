@@ -25,7 +25,7 @@ fifo_queue::~fifo_queue() {
 bool fifo_queue::displace(task& work, queue_ticket& ticket, task& victim) {
     const end_lock held(tail_.mutex, tail_.pushed);
     if (tail_.capacity == 0) return false;
-    if (tail_.slot() == tail_.last) extend();
+    if (tail_.slot == tail_.last) extend();
     if (is_full()) pop(victim);
     append(work, ticket);
     return true;
@@ -42,11 +42,11 @@ void fifo_queue::extend() {
 
 /// Past empty slots and the ends of segments, to a task that is known to be there.
 task* fifo_queue::skip_to_task() noexcept {
-    for (task* slot = head_.slot();; ++slot) {
+    for (task* slot = head_.slot;; ++slot) {
         if (slot == head_.last) {
             segment& used = *head_.current;
             head_.enter(*used.next);
-            slot = head_.slot();
+            slot = head_.slot;
             if (&used != &start_) store_.give_back(used);
         }
         if (*slot) return slot;

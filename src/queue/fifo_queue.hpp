@@ -35,17 +35,13 @@ private:
         explicit queue_end(segment& start) noexcept { enter(start); }
         void enter(segment& next) noexcept {
             current = &next;
-            move_to(next.begin());
+            slot = next.begin();
             last = next.end();
         }
 
-        // Relaxed: without the lock, the slot is only prefetched.
-        [[nodiscard]] task* slot() const noexcept { return next_slot.load(std::memory_order_relaxed); }
-        void move_to(task* next) noexcept { next_slot.store(next, std::memory_order_relaxed); }
-
         sys::counting_mutex mutex;
         segment* current = nullptr;
-        sys::tally<task*> next_slot = nullptr;
+        task* slot = nullptr;  ///< the next to use
         task* last = nullptr;
         std::uint64_t pushed = 0;  ///< exact at the tail
         std::uint64_t taken = 0;   ///< exact at the head
@@ -82,16 +78,18 @@ private:
     segment start_;  // has no slots, so that an unused queue takes no memory
     queue_end tail_{start_};
     queue_end head_{start_};
-    segment_store store_;
+    /// The tail's slot again, where no searcher reads. Relaxed: it is only prefetched.
+    alignas(sys::apart) sys::tally<const task*> next_free_ = nullptr;
+    alignas(sys::apart) segment_store store_;
 };
 
 [[gnu::always_inline]] inline bool fifo_queue::push(task& work, queue_ticket& ticket) {
     // Or the unlock would wait for this slot while a searcher takes the lock's cache line: 10% of `round-trip`.
-    sys::prefetch(tail_.slot());
+    sys::prefetch(next_free_.load(std::memory_order_relaxed));
     const end_lock held(tail_.mutex, tail_.pushed);
     if (is_full()) [[unlikely]]
         return false;
-    if (tail_.slot() == tail_.last) [[unlikely]]
+    if (tail_.slot == tail_.last) [[unlikely]]
         extend();
     append(work, ticket);
     return true;
@@ -107,9 +105,9 @@ inline bool fifo_queue::is_full() noexcept {
 [[gnu::always_inline]] inline void fifo_queue::append(task& work, queue_ticket& ticket) noexcept {
     ticket = {0, tail_.pushed};
     issue_ticket(work, ticket);
-    task* const slot = tail_.slot();
+    task* const slot = tail_.slot++;
     sys::prefetch(slot, prefetched_slots * sizeof(task));
-    tail_.move_to(slot + 1);
+    next_free_.store(slot + 1, std::memory_order_relaxed);
     ::new (slot) task(std::move(work));
     ++tail_.pushed;
 }
@@ -120,10 +118,10 @@ inline bool fifo_queue::is_full() noexcept {
         head_.pushed = tail_.mutex.count_beyond(head_.taken);
         if (head_.taken == head_.pushed) return false;
     }
-    task* slot = head_.slot();
+    task* slot = head_.slot;
     if (slot == head_.last || !*slot) [[unlikely]]
         slot = skip_to_task();
-    head_.move_to(slot + 1);
+    head_.slot = slot + 1;
     ::new (&into) task(std::move(*slot));
     ++head_.taken;
     return true;
