@@ -45,6 +45,10 @@ add_library(weir include/weir/detail/sys.hpp ${sys_sources} ${WEIR_LAYER_SOURCES
 set_target_properties(weir PROPERTIES LINKER_LANGUAGE CXX)
 weir_publish_library(weir AS weir DEPENDENCIES Threads)
 target_link_libraries(weir PUBLIC Threads::Threads PRIVATE ${WEIR_SYSTEM_LIBRARIES})
+# In a unit this large g++ uses up its allowance for inlining before it comes to the pool's fast path.
+if(CMAKE_UNITY_BUILD AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+    target_compile_options(weir PRIVATE --param=inline-unit-growth=100)
+endif()
 if(WIN32)
     target_compile_definitions(weir PRIVATE _WIN32_WINNT=0x0A00 NOMINMAX WIN32_LEAN_AND_MEAN)
 endif()

@@ -51,14 +51,13 @@ public:
     }
 
     /// Leaves `other` empty.
-    [[gnu::always_inline]] task(task&& other) noexcept
+    task(task&& other) noexcept
         : operations_(std::exchange(other.operations_, nullptr)),
           storage_(other.storage_),
           label_(other.label_),
           submitted_at_(other.submitted_at_),
           extras_(std::exchange(other.extras_, nullptr)) {
-        if (operations_ != nullptr && operations_->relocate != nullptr) [[unlikely]]
-            operations_->relocate(other.storage_, storage_);
+        if (operations_ != nullptr && operations_->relocate != nullptr) operations_->relocate(other.storage_, storage_);
     }
 
     /// Destroys what this held, and leaves `other` empty.

@@ -21,7 +21,8 @@ struct waking_submitter {
 void pool_core::execute(task work, const task_options& /*options*/) {
     note_submission(work);
     const admission outcome = admit(work);
-    if (outcome != admission::accepted) [[unlikely]] handle_refusal(work, outcome);
+    if (outcome != admission::accepted) [[unlikely]]
+        handle_refusal(work, outcome);
 }
 
 bool pool_core::try_execute(task& work, const task_options& /*options*/) {
@@ -49,7 +50,8 @@ pool_core::admission pool_core::admit_again(task& work) {
     sys::step("offer to the queue");
     const future_state* state = task_access::state(work);
     const std::optional<queue_ticket> ticket = offer(work);
-    if (!ticket) [[unlikely]] return overflow(work);
+    if (!ticket) [[unlikely]]
+        return overflow(work);
     return look_again(work, *ticket, state, early == start::failed ? bound::one : bound::before_queueing);
 }
 
@@ -81,16 +83,19 @@ pool_core::admission pool_core::admit_again(task& work) {
 
 /// The second look. Pairs with try_retire() and with shutdown: each side writes its own variable and then reads the
 /// other's, so at least one of them sees a task that would be left with no worker.
-[[gnu::always_inline]] inline pool_core::admission pool_core::look_again(task& work, queue_ticket ticket, const future_state* state, bound wanted) {
+[[gnu::always_inline]] inline pool_core::admission pool_core::look_again(task& work, queue_ticket ticket,
+                                                                         const future_state* state, bound wanted) {
     if (sys::enabled(sys::safeguard::second_look)) {
         sys::step("look again");
         const control seen = control_.load();
         if (!is_usual(seen)) [[unlikely]] {
             if (!seen.running()) return take_back(work, ticket, state) ? admission::shut_down : admission::accepted;
-            if (seen.workers() < limits().before_queueing() && !staff_for(work, ticket, state, wanted)) return admission::no_thread;
+            if (seen.workers() < limits().before_queueing() && !staff_for(work, ticket, state, wanted))
+                return admission::no_thread;
         }
     }
-    if (idle_.lacks_searcher()) [[unlikely]] call_searcher_unless_one_comes();
+    if (idle_.lacks_searcher()) [[unlikely]]
+        call_searcher_unless_one_comes();
     return admission::accepted;
 }
 
@@ -145,8 +150,10 @@ pool_core::admission pool_core::displace_oldest(task& work) {
 
 [[gnu::always_inline]] inline void pool_core::note_submission(task& work) {
     require_own_process();
-    if (limits().measures_timings()) [[unlikely]] task_access::submitted_at(work) = sys::now();
-    if (task_access::has_extras(work) && ignores_priority_) [[unlikely]] warn_if_prioritised(work);
+    if (limits().measures_timings()) [[unlikely]]
+        task_access::submitted_at(work) = sys::now();
+    if (task_access::has_extras(work) && ignores_priority_) [[unlikely]]
+        warn_if_prioritised(work);
 }
 
 [[gnu::noinline]] void pool_core::warn_if_prioritised(const task& work) noexcept {

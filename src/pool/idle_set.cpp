@@ -1,5 +1,6 @@
 #include "pool/idle_set.hpp"
 
+#include <memory>
 #include <utility>
 
 namespace weir::detail {
@@ -63,7 +64,7 @@ bool idle_set::hand_over(task& work) noexcept {
     {
         const sys::lock held(mutex_);
         if (newest_ == nullptr) return false;
-        ::new (&newest_->mailbox) task(std::move(work));
+        std::construct_at(&newest_->mailbox, std::move(work));  // an assignment would fetch its cache line twice
         to_wake = call(*newest_);
     }
     if (to_wake != nullptr) sys::wake_one(to_wake);

@@ -1,19 +1,9 @@
+// A worker's life, and how it takes and runs tasks. What every task passes through is inlined into the two loops.
 #include "pool/worker.hpp"
 
-#include <chrono>
 #include <utility>
 
 namespace weir::detail {
-namespace {
-
-/// About what it takes to wake a sleeping thread: see the `floors` benchmark.
-constexpr std::chrono::microseconds search_limit(20);
-
-/// A worker that keeps up with a stream of tasks would take the submitter's cache lines away after every push. Looking
-/// this rarely lets them arrive in batches.
-constexpr std::chrono::nanoseconds stream_interval(2000);
-
-}  // namespace
 
 worker::worker(std::shared_ptr<pool_core> pool, task& first)
     : owner_(std::move(pool)),
@@ -76,89 +66,17 @@ void worker::work() {
     }
 }
 
-[[gnu::always_inline]] inline bool worker::should_leave(control seen) const noexcept {
-    if (idle_since_ == sys::never && pool_.is_usual(seen)) [[likely]] return false;
-    if (seen.stopped() || seen.workers() > pool_.limits().max()) return true;
-    if (seen.running() && (idle_since_ == sys::never || sys::now() < expiry(seen))) return false;
-    return queue_.empty();
-}
-
-sys::time_point worker::expiry(control seen) const noexcept {
-    if (!pool_.limits().may_time_out(seen)) return sys::never;
-    return deadline_after(idle_since_, std::chrono::nanoseconds(pool_.keep_alive_.load()));
-}
-
 [[gnu::always_inline]] inline bool worker::take_queued(task& into) noexcept {
     if (fifo_ == nullptr && pool_.hands_off_) return false;
     sys::step("take a task");
-    if (!(fifo_ != nullptr ? fifo_->pop(into) : queue_.pop(into))) [[unlikely]] return false;
-    if (searching_) [[unlikely]] stop_searching();
+    if (!(fifo_ != nullptr ? fifo_->pop(into) : queue_.pop(into))) [[unlikely]]
+        return false;
+    if (searching_) stop_searching();
     pool_.room_.notify();
     return true;
 }
 
-/// True with a task that was handed over, and false if it is time to look at the pool again.
-[[gnu::noinline]] bool worker::await_task(task& into) {
-    if (search()) return false;
-    park();
-    into = std::move(sleeper_.mailbox);
-    searching_ = !into;
-    if (searching_) return false;
-    // This worker may have parked as the last searcher, after a push that counted on it.
-    if (!pool_.hands_off_ && !queue_.empty()) pool_.idle_.ensure_searcher();
-    return true;
-}
-
-/// Submitters find only parked workers, so in these pools a worker does its spinning parked.
-bool worker::waits_for_hand_over() const noexcept {
-    return pool_.hands_off_ || pool_.limits().threads_first();
-}
-
-/// Returns whether the queue is worth another look.
-bool worker::search() noexcept {
-    if (waits_for_hand_over()) return false;
-    if (!searching_ && !pool_.idle_.try_start_search()) return false;
-    searching_ = true;
-    const bool streaming = tasks_begun_ - std::exchange(tasks_at_last_search_, tasks_begun_) > 1;
-    const sys::spin_plan plan = {search_limit, streaming ? stream_interval : std::chrono::nanoseconds()};
-    return sys::spin_until([this] { return !queue_.looks_empty(); }, plan, spins_);
-}
-
-/// Submitters woke nobody while this worker searched, so it passes the search on if they have queued more.
-inline void worker::stop_searching() noexcept {
-    if (!std::exchange(searching_, false)) return;
-    if (pool_.idle_.stop_search() && !queue_.empty()) pool_.idle_.ensure_searcher();
-}
-
-/// A thread that waited for a task often takes this worker's core as it wakes, and submits another. It then finds a
-/// searcher, and wakes no second worker: a quarter of the `one-core-round-trip` benchmark.
-void worker::wake_as_searcher(const sys::word* waiters) noexcept {
-    searching_ = !waits_for_hand_over() && pool_.idle_.try_start_search();
-    sys::wake_all(waiters);
-}
-
-/// Returns with a task in the mailbox, or else as a searcher.
-void worker::park() {
-    queue_.trim();
-    sys::step("park");
-    pool_.idle_.park(sleeper_, std::exchange(searching_, false));
-    if (pool_.hands_off_) pool_.room_.notify();
-    pool_.calm_.notify();
-
-    const bool called_soon =
-        waits_for_hand_over() && queue_.empty() &&
-        sys::spin_until([this] { return sleeper_.disturbed(); }, {search_limit, sys::close_interval}, spins_);
-    for (bool called = called_soon && sleeper_.sleep_until(sys::never); !called;) {
-        if (idle_since_ == sys::never) idle_since_ = sys::now();
-        const control seen = pool_.control_.load();
-        if (!queue_.empty() || !seen.running() || should_leave(seen)) break;
-        rested_ = true;
-        called = sleeper_.sleep_until(expiry(seen));
-    }
-    pool_.idle_.unpark(sleeper_);
-}
-
-/// Returns whether the task threw with no future to take the exception.
+/// Returns whether the task threw with no future to take the exception. With `waiters`, the caller wakes those.
 [[gnu::always_inline]] inline bool worker::run_task(task& work, const sys::word** waiters) {
     // The clock is read anyway after a sleep, which costs far more, so that a lone stuck task has an exact age.
     const bool timed = std::exchange(rested_, false) || pool_.limits().reads_clock();
@@ -176,8 +94,8 @@ inline bool worker::needs_only_calling(const task& work) const noexcept {
     return task_access::is_plain(work) && !has_task_hooks_ && !rested_ && !pool_.limits().reads_clock();
 }
 
-/// run_task() for `next` and each plain task that follows it at once, which can share one task_run. Any other task
-/// that it takes is left in `next`.
+/// run_task() for `next` and each such task after it, which can all share one task_run. The first other task that it
+/// takes is left in `next`.
 [[gnu::noinline]] bool worker::run_plain_tasks(task& next) {
     worker_record& record = record_;
     task work = std::move(next);
@@ -192,7 +110,7 @@ inline bool worker::needs_only_calling(const task& work) const noexcept {
         }
         add_own(record.completed);
         record.show_idle();
-    } while (next_task(work) && task_access::is_plain(work) && !rested_);
+    } while (next_task(work) && needs_only_calling(work));
     next = std::move(work);
     return false;
 }

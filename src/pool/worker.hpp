@@ -30,17 +30,12 @@ private:
     [[nodiscard]] std::string_view name() const noexcept override { return info_.name; }
     void run_awaited(future_state& awaited) override;
 
+    [[nodiscard]] bool should_leave(control seen) const noexcept;
+
+    // worker.cpp
     void work();
     bool next_task(task& into);
-    [[nodiscard]] bool should_leave(control seen) const noexcept;
-    [[nodiscard]] sys::time_point expiry(control seen) const noexcept;
-    [[nodiscard]] bool waits_for_hand_over() const noexcept;
     bool take_queued(task& into) noexcept;
-    bool await_task(task& into);
-    bool search() noexcept;
-    void stop_searching() noexcept;
-    void wake_as_searcher(const sys::word* waiters) noexcept;
-    void park();
 
     bool run_task(task& work, const sys::word** waiters);
     [[nodiscard]] bool needs_only_calling(const task& work) const noexcept;
@@ -52,6 +47,15 @@ private:
 
     bool hand_place_on();
     void leave();
+
+    // worker_idle.cpp
+    bool await_task(task& into);
+    [[nodiscard]] bool waits_for_hand_over() const noexcept;
+    bool search() noexcept;
+    void stop_searching() noexcept;
+    void wake_as_searcher(const sys::word* waiters) noexcept;
+    void park();
+    [[nodiscard]] sys::time_point expiry(control seen) const noexcept;
 
     const std::shared_ptr<pool_core> owner_;
     pool_core& pool_;
@@ -73,5 +77,13 @@ private:
     sys::spin_history spins_;
     alignas(sys::apart) sleeper sleeper_;
 };
+
+inline bool worker::should_leave(control seen) const noexcept {
+    if (idle_since_ == sys::never && pool_.is_usual(seen)) [[likely]]
+        return false;
+    if (seen.stopped() || seen.workers() > pool_.limits().max()) return true;
+    if (seen.running() && (idle_since_ == sys::never || sys::now() < expiry(seen))) return false;
+    return queue_.empty();
+}
 
 }  // namespace weir::detail

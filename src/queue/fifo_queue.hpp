@@ -51,13 +51,12 @@ private:
     /// Holds one end for a scope, and then publishes that end's count.
     class [[nodiscard]] end_lock {
     public:
-        [[gnu::always_inline]] end_lock(sys::counting_mutex& held, const std::uint64_t& count) noexcept
-            : held_(held), count_(count) {
+        end_lock(sys::counting_mutex& held, const std::uint64_t& count) noexcept : held_(held), count_(count) {
             held_.lock();
         }
         end_lock(const end_lock&) = delete;
         end_lock& operator=(const end_lock&) = delete;
-        [[gnu::always_inline]] ~end_lock() { held_.unlock(count_); }
+        ~end_lock() { held_.unlock(count_); }
 
     private:
         sys::counting_mutex& held_;
@@ -102,7 +101,7 @@ inline bool fifo_queue::is_full() noexcept {
     return tail_.pushed - tail_.taken >= tail_.capacity;
 }
 
-[[gnu::always_inline]] inline void fifo_queue::append(task& work, queue_ticket& ticket) noexcept {
+inline void fifo_queue::append(task& work, queue_ticket& ticket) noexcept {
     ticket = {0, tail_.pushed};
     issue_ticket(work, ticket);
     task* const slot = tail_.slot++;

@@ -29,7 +29,7 @@ void counting_mutex::lock_contended() noexcept {
 }
 
 /// The sleeper that wakes sets the flag again, for the others.
-[[gnu::noinline]] void counting_mutex::wake_waiter() noexcept {
+void counting_mutex::wake_waiter() noexcept {
     awaited_.store(0);
     wake_one(&awaited_);
 }

@@ -15,7 +15,11 @@ constexpr int most_skips = 255;
 bool poll(bool (*done)(const void*), const void* argument, spin_plan plan) {
     time_point time = now();
     for (const time_point deadline = time + plan.limit; time < deadline;) {
-        for (const time_point next_look = time + plan.interval; time <= next_look; time = now()) relax();
+        const time_point next_look = time + plan.interval;
+        do {
+            relax();
+            time = now();
+        } while (time < next_look);
         if (done(argument)) return true;
     }
     return false;

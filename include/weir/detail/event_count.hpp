@@ -23,11 +23,10 @@ public:
     }
 
     /// Wakes every waiter. The object must outlive this call, even if a waiter returns meanwhile.
-    [[gnu::always_inline]] void notify() noexcept {
+    void notify() noexcept {
         std::uint32_t round = word_.load();
         // Adding one clears the flag and starts the next round. If that fails, another notifier has done both.
-        if ((round & waiting) != 0 && word_.compare_exchange_strong(round, round + 1)) [[unlikely]]
-            sys::wake_all(&word_);
+        if ((round & waiting) != 0 && word_.compare_exchange_strong(round, round + 1)) sys::wake_all(&word_);
     }
 
 private:

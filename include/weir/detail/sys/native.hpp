@@ -76,7 +76,7 @@ public:
             lock_contended();
     }
 
-    [[gnu::always_inline]] void unlock(std::uint64_t count) noexcept {
+    void unlock(std::uint64_t count) noexcept {
         word_.store(count << 1U, std::memory_order_release);  // pairs with every read of the word
         // Relaxed: this may miss a sleeper in any case, and lock_contended() allows for that.
         if (awaited_.load(std::memory_order_relaxed) != 0) [[unlikely]]
