@@ -37,7 +37,7 @@ inline constexpr bool may_be_empty<task> = true;
 class task {
 public:
     /// An empty task.
-    task() noexcept = default;
+    constexpr task() noexcept : storage_{} {}
 
     /// Wraps `f()` or `f(std::stop_token)`. Throws std::invalid_argument for a null pointer or an empty std::function.
     template <class F>
@@ -53,11 +53,10 @@ public:
     /// Leaves `other` empty.
     task(task&& other) noexcept
         : operations_(std::exchange(other.operations_, nullptr)),
-          storage_(other.storage_),
           label_(other.label_),
           submitted_at_(other.submitted_at_),
           extras_(std::exchange(other.extras_, nullptr)) {
-        if (operations_ != nullptr && operations_->relocate != nullptr) operations_->relocate(other.storage_, storage_);
+        take_callable(other);
     }
 
     /// Destroys what this held, and leaves `other` empty.
@@ -93,9 +92,20 @@ private:
         operations_ = &holder::operations;
     }
 
-    /// For a task that holds nothing.
     void take(task& other) noexcept {
-        if (this != &other) ::new (static_cast<void*>(this)) task(std::move(other));
+        operations_ = std::exchange(other.operations_, nullptr);
+        label_ = other.label_;
+        submitted_at_ = other.submitted_at_;
+        extras_ = std::exchange(other.extras_, nullptr);
+        take_callable(other);
+    }
+
+    void take_callable(task& other) noexcept {
+        if (operations_ != nullptr && operations_->relocate != nullptr) {
+            operations_->relocate(other.storage_, storage_);
+        } else {
+            storage_ = other.storage_;
+        }
     }
 
     [[nodiscard]] bool holds_anything() const noexcept { return operations_ != nullptr || extras_ != nullptr; }
@@ -103,7 +113,7 @@ private:
     void clear() noexcept;
 
     const detail::task_operations* operations_ = nullptr;
-    detail::task_storage storage_ = {};
+    detail::task_storage storage_;  // no initializer, which every move would pay for
     task_label label_;
     detail::sys::time_point submitted_at_ = detail::sys::never;  // set only by a pool that measures timings
     detail::task_extras* extras_ = nullptr;

@@ -14,8 +14,7 @@ const pool_core* pool_under(const executor& target) noexcept {
 
 bool has_idle_worker(const executor& target) noexcept {
     const pool_core* const pool = pool_under(target);
-    const pool_stats stats = pool != nullptr ? pool->stats() : pool_stats();
-    return stats.active_threads < stats.threads;
+    return pool != nullptr && pool->has_idle_worker();
 }
 
 const error_sink* errors_of(const executor& target) noexcept {

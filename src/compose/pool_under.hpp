@@ -11,7 +11,7 @@ class pool_core;
 /// The pool that `target` is, or runs on through any number of adapters. Null for any other executor.
 const pool_core* pool_under(const executor& target) noexcept;
 
-/// Whether the pool under `target` has a worker that is in no task. Only a hint.
+/// Whether the pool under `target` has a worker that is searching or parked. Only a hint.
 bool has_idle_worker(const executor& target) noexcept;
 
 /// Where to report trouble with a task that was given to `target`: to the pool under it, or else to the one that the

@@ -6,7 +6,6 @@
 
 #include "fork_join/fork_team.hpp"
 #include "pool/pool_core.hpp"
-#include "task/thread_context.hpp"
 
 namespace weir {
 namespace {
@@ -23,11 +22,6 @@ std::size_t checked_threads(std::optional<std::size_t> threads) {
     if (*threads > 0 && *threads <= most_fork_threads) return *threads;
     throw std::invalid_argument("weir: fork_join_pool: threads is " + std::to_string(*threads) +
                                 ", and must be from 1 to " + std::to_string(most_fork_threads));
-}
-
-bool in_thread_factory_of(const detail::pool_core& pool) noexcept {
-    const detail::errand* const innermost = detail::this_thread().errands;
-    return innermost != nullptr && innermost->pool_id == pool.id();
 }
 
 pool_options options_for(detail::fork_team& team, fork_join_options& given) {
@@ -69,7 +63,7 @@ fork_join_pool::~fork_join_pool() {
 /// No worker can be started for a fork after shutdown, so they are all started before, if a task may yet fork. But a
 /// thread factory that ends the pool, as by calling exit(), is not entered again.
 void fork_join_pool::muster() noexcept {
-    if (!team_ || detail::sys::other_threads_killed() || in_thread_factory_of(team_->pool())) return;
+    if (!team_ || detail::sys::other_threads_killed() || team_->pool().on_errand()) return;
     try {
         const pool_stats counts = pool_.stats();
         const bool unfinished = counts.submitted > counts.completed + counts.rejected + counts.dropped;

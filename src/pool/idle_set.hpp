@@ -62,6 +62,7 @@ public:
     /// Afterwards the worker is a searcher, unless its mailbox holds a task.
     void unpark(sleeper& worker) noexcept;
 
+    [[nodiscard]] bool empty() const noexcept { return counts_.load() == 0; }
     [[nodiscard]] std::size_t parked() const noexcept { return static_cast<std::size_t>(counts_.load() / one_parked); }
 
     /// Calls `function` while no worker can park or be called.

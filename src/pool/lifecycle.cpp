@@ -89,8 +89,10 @@ bool pool_core::wait_idle(sys::time_point deadline) {
     run_deferred_listeners();
     const auto idle = [&] {
         // The queue is read on both sides, since a task may be moving from it to a worker or from a worker to it.
-        return idle_.while_frozen(
-            [&] { return queue_->empty() && idle_.parked() == control_.load().workers() && queue_->empty(); });
+        // The first read does any long wait for the queue's locks, while no other thread is held up.
+        return queue_->empty() && idle_.while_frozen([&] {
+            return queue_->empty() && idle_.parked() == control_.load().workers() && queue_->empty();
+        });
     };
     return calm_.wait_until(idle, deadline);
 }

@@ -126,11 +126,14 @@ std::size_t pool_core::concurrency() const noexcept {
 }
 
 bool pool_core::on_own_thread() const noexcept {
-    const thread_context& thread = this_thread();
-    for (const errand* job = thread.errands; job != nullptr; job = job->outer) {
+    return this_thread().pool_id == id() || on_errand() || errors_->in_handler();
+}
+
+bool pool_core::on_errand() const noexcept {
+    for (const errand* job = this_thread().errands; job != nullptr; job = job->outer) {
         if (job->pool_id == id()) return true;
     }
-    return thread.pool_id == id() || thread.reporting == errors_.get();
+    return false;
 }
 
 void pool_core::warn_if_max_is_unreachable(const pool_settings& settings) noexcept {

@@ -50,6 +50,7 @@ public:
     [[nodiscard]] std::vector<worker_info> workers() { return roster_.describe(name()); }
     [[nodiscard]] pool_timings timings() const { return roster_.timings(); }
     [[nodiscard]] control read_control() const noexcept { return control_.load(); }
+    [[nodiscard]] bool has_idle_worker() const noexcept { return !idle_.empty(); }
     [[nodiscard]] const task_queue& queue() const noexcept { return *queue_; }
     [[nodiscard]] const std::string& name() const noexcept { return options_.name; }
     [[nodiscard]] std::uint64_t id() const noexcept { return registration_.id(); }
@@ -60,6 +61,8 @@ public:
     /// Whether termination may be waiting for the calling thread: it is or was a worker, or is in the `terminated`
     /// hook, the thread factory or `on_error`.
     [[nodiscard]] bool on_own_thread() const noexcept;
+    /// Whether it is in the thread factory or the `terminated` hook.
+    [[nodiscard]] bool on_errand() const noexcept;
     /// Throws std::logic_error in the child of a fork().
     void require_own_process() const {
         if (registration_.inherited()) throw_inherited();

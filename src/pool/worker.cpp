@@ -34,6 +34,7 @@ void worker::run() {
         // A task or hook has ended this thread, with pthread_exit() or the like.
         if (record_.busy()) add_own(record_.completed);
         record_.show_idle();
+        if (waiters_ != nullptr) sys::wake_all(waiters_);
         if (!pool_.launch_worker(sleeper_.mailbox)) pool_.give_up_place(sleeper_.mailbox);
         leave();
         throw;
@@ -44,10 +45,9 @@ void worker::run() {
 /// Returns once this worker's place in the count has been given up or handed on.
 void worker::work() {
     for (task current = std::move(sleeper_.mailbox); current || (!retired_ && next_task(current));) {
-        const sys::word* waiters = nullptr;
-        const bool unhandled = needs_only_calling(current) ? run_plain_tasks(current) : run_task(current, &waiters);
+        const bool unhandled = needs_only_calling(current) ? run_plain_tasks(current) : run_task(current, &waiters_);
         record_.show_idle();
-        if (waiters != nullptr) wake_as_searcher(waiters);
+        if (waiters_ != nullptr) wake_as_searcher();
         if (unhandled && pool_.options_.replace_worker_on_error && hand_place_on()) return;
     }
 }

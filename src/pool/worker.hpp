@@ -53,7 +53,7 @@ private:
     [[nodiscard]] bool waits_for_hand_over() const noexcept;
     bool search() noexcept;
     void stop_searching() noexcept;
-    void wake_as_searcher(const sys::word* waiters) noexcept;
+    void wake_as_searcher() noexcept;
     void park();
     [[nodiscard]] sys::time_point expiry(control seen) const noexcept;
 
@@ -70,6 +70,7 @@ private:
 
     std::uint64_t tasks_begun_ = 0;
     std::uint64_t tasks_at_last_search_ = 0;
+    const sys::word* waiters_ = nullptr;  // for the future of the task that has just ended, and yet to be woken
     bool searching_ = false;
     bool retired_ = false;
     bool rested_ = true;

@@ -51,9 +51,9 @@ void worker::stop_searching() noexcept {
 
 /// A thread that waited for a task often takes this worker's core as it wakes, and submits another. It then finds a
 /// searcher, and wakes no second worker: a quarter of the `one-core-round-trip` benchmark.
-void worker::wake_as_searcher(const sys::word* waiters) noexcept {
+void worker::wake_as_searcher() noexcept {
     searching_ = !waits_for_hand_over() && pool_.idle_.try_start_search();
-    sys::wake_all(waiters);
+    sys::wake_all(std::exchange(waiters_, nullptr));
 }
 
 /// Returns with a task in the mailbox, or else as a searcher.

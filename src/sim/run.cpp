@@ -177,7 +177,7 @@ void run::list_choices() {
 }
 
 // Returns whether the thread can make progress without time passing.
-bool run::list_thread_choices(const simulated_thread& thread) {
+bool run::list_thread_choices(simulated_thread& thread) {
     const operation& next = thread.next;
     const auto offer_fault = [&](std::uint16_t variant, sim::step_kind kind) {
         choices_.push_back({{thread.index, variant}, kind, true});
@@ -187,6 +187,7 @@ bool run::list_thread_choices(const simulated_thread& thread) {
         return true;
     }
     if (is_blocked(thread)) {
+        ++thread.fences;
         if (thread.asleep && next.object != nullptr && how_.spurious_wakeups) {
             offer_fault(spurious_variant, sim::step_kind::spurious_wakeup);
         }
@@ -241,7 +242,6 @@ bool run::shares_named_step(const operation& next) const noexcept {
 
 std::uint16_t run::reach(const operation& next) noexcept {
     self_->next = next;
-    if (!only_reads(next)) ++self_->fences;
     // Faults here, on the thread, if the lock's address is bad; the host reads it next.
     if (next.what == op::lock) static_cast<void>(*static_cast<const volatile lock_word*>(next.object));
     if (next.by == author::user && self_->step_named_by == author::weir) self_->step_name = nullptr;
@@ -250,6 +250,7 @@ std::uint16_t run::reach(const operation& next) noexcept {
     } else {
         self_->stack->suspend();
     }
+    if (!only_reads(next)) ++self_->fences;
     self_->next.what = op::yield;  // it is running, so it no longer waits for anything
     return history_.back().chosen.variant;
 }

@@ -84,7 +84,7 @@ struct simulated_thread {
     site step_named_at;
     author step_named_by = author::weir;
     spin_watch spins;
-    std::uint64_t fences = 1;  ///< grows at each operation that would empty a store buffer
+    std::uint64_t fences = 1;  ///< grows whenever its store buffer would be empty
     int locks_held = 0;
     bool finished = false;
 
@@ -168,7 +168,7 @@ private:
     void end_step();
     void watch_for_spins(const taken_step& step) noexcept;
     void list_choices();
-    bool list_thread_choices(const simulated_thread& thread);
+    bool list_thread_choices(simulated_thread& thread);
     bool list_settlers();
     bool list_timeouts(bool all_blocked);
 

@@ -85,13 +85,17 @@ void error_log::write(const error_report& report) {
     sys::log_line(escape_controls(line));
 }
 
+bool error_sink::in_handler() const noexcept {
+    return this_thread().reporting == this;
+}
+
 void error_sink::report(error_kind kind, std::string_view event, const char* label,
                         const std::exception_ptr& error) const noexcept {
     const error_report report = make_report(name_, kind, event, label, error);
     thread_context& thread = this_thread();
-    if (!on_error_ || thread.reporting == this) return write_or_give_up(log_, report);
+    if (!on_error_ || in_handler()) return write_or_give_up(log_, report);
     try {
-        const scoped_value in_handler(thread.reporting, this);
+        const scoped_value reporting(thread.reporting, this);
         on_error_(report);
     } catch (...) {
         write_or_give_up(log_, report);

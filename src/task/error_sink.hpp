@@ -36,6 +36,9 @@ public:
 
     [[nodiscard]] const std::string& name() const noexcept { return name_; }
 
+    /// Whether the calling thread is in this sink's handler.
+    [[nodiscard]] bool in_handler() const noexcept;
+
     /// The message is `event`, followed by the exception's what(). A report that the handler throws on, or that it
     /// causes itself, goes to the log. Call this under no lock.
     void report(error_kind kind, std::string_view event, const char* label = "",

@@ -211,7 +211,7 @@ bool scheduler_core::await_termination(sys::time_point deadline) {
 
 /// The timer thread may call `on_error` before it is occupied, to say that it was refused an attribute.
 bool scheduler_core::on_own_thread() const noexcept {
-    return occupation::with(this) || this_thread().reporting == errors_.get();
+    return occupation::with(this) || errors_->in_handler();
 }
 
 bool scheduler_core::waits_for_caller() const noexcept {

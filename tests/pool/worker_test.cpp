@@ -117,6 +117,23 @@ TEST(Worker, SurvivesATaskThatThrows) {
     EXPECT_EQ(busy.pool.submit(worker_name).get(), "p-1");
 }
 
+TEST(Worker, GivesEachKindOfTaskItsDueInARowOfPlainOnes) {
+    busy_pool busy;
+    const journal<int>& order = busy.order;
+    busy.pool.execute(order.adds(1));
+    future<void> second = busy.pool.submit(order.adds(2));
+    busy.pool.execute(order.adds(3));
+    busy.pool.execute(order.adds(0), {.expires_after = 0s});
+    busy.pool.execute(order.adds(4));
+    busy.pool.execute(boom);
+    busy.pool.execute([] { throw cancelled_error(); });
+    busy.pool.execute(order.adds(5));
+    busy.finish();
+    EXPECT_EQ(order.entries(), (std::vector{1, 2, 3, 4, 5}));
+    EXPECT_EQ(second.status(), task_status::succeeded);
+    EXPECT_EQ(counters(busy.pool), "submitted 9, completed 8, failed 1, dropped 1");
+}
+
 TEST(Worker, IsReplacedOnErrorIfAskedButOnlyForATaskWithNoFuture) {
     busy_pool busy({.name = "p", .replace_worker_on_error = true});
     busy.pool.submit(boom);

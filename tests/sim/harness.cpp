@@ -31,6 +31,7 @@ void explore_well(const std::function<void()>& body, const exploration& how) {
     sim::options options{.strategy = sim::strategy::exhaustive,
                          .preemptions = how.preemptions.value_or(1) + depth,
                          .timeouts = how.timeouts,
+                         .spurious_wakeups = how.late_stores,
                          .failing_thread_starts = how.failing_thread_starts};
     if (how.preemptions && !passes("exhaustive", body, options, depth == 0)) return;
 

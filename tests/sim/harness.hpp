@@ -24,6 +24,7 @@ struct exploration {
     sim::timeouts timeouts = sim::timeouts::any_step;
     bool spurious_wakeups = true;  ///< in the random and PCT searches
     bool failing_thread_starts = false;
+    bool late_stores = false;  ///< has the exhaustive search use spurious wake-ups too, and so a queue's late counts
 };
 
 /// Fails the current test, with a trace, if any schedule fails.

@@ -1,6 +1,8 @@
 // Changing a pool's size, replacing its workers, and ending it.
 #include "choices.hpp"
 
+#include <weir/pool_handle.hpp>
+
 #include <optional>
 #include <stdexcept>
 
@@ -39,6 +41,19 @@ TEST(Staffing, DiscardOldestAgainstShutdownDropsOnlyOneTask) {
         {.preemptions = 1});
 }
 
+TEST(Staffing, LastLookSeesAPushWhoseCountIsLate) {
+    explore_well(
+        [] {
+            sim_gate ran;
+            thread_pool pool({.core_threads = 1, .keep_alive = 1ms, .allow_core_timeout = true});
+            pool.prestart_core_thread();
+            sim::sleep_for(1ms);
+            pool.execute([&] { ran.open(); });
+            ran.wait();
+        },
+        {.preemptions = 2, .timeouts = sim::timeouts::when_blocked, .late_stores = true});
+}
+
 TEST(Reconfigure, RaisingCoreAgainstATimeoutStrandsNothing) {
     explore_well(
         [] {
@@ -52,6 +67,34 @@ TEST(Reconfigure, RaisingCoreAgainstATimeoutStrandsNothing) {
             sim::check(tasks.close_and_audit(pool).largest_threads == 1);
         },
         {.preemptions = 1});
+}
+
+TEST(Reconfigure, RaisingCoreAgainstASubmitterStartsAWorkerForItsTask) {
+    explore_well(
+        [] {
+            sim_gate second_ran;
+            thread_pool pool({.core_threads = 1, .max_threads = 2, .queue = queue::bounded(1)});
+            pool.execute([&] { second_ran.wait(); });
+            sim::settle();
+            sim::thread tuner("R", [&] { pool.reconfigure({.core_threads = 2}); });
+            pool.execute([&] { second_ran.open(); });
+            second_ran.wait();
+            tuner.join();
+        },
+        {.preemptions = 2, .schedules = 3000});
+}
+
+TEST(Reconfigure, TimingsCoverTheFirstTaskAfterThemOnAWorkerThatNeverSlept) {
+    explore_well(
+        [] {
+            thread_pool pool({.core_threads = 1});
+            for (int i = 0; i < 2; ++i) pool.execute([] {});
+            pool.reconfigure({.measure_timings = true});
+            pool.execute([] {});
+            pool.close();
+            sim::check(pool_handle(pool).timings().queue_wait.count() == 1);
+        },
+        {.preemptions = 2});
 }
 
 TEST(Reconfigure, WorkersThatAreAboutToParkSeeEachChange) {

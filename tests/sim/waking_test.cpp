@@ -96,6 +96,22 @@ TEST(Searching, WorkerThatEndsATaskSearchesWhileAnotherSleeps) {
         {.preemptions = 1, .schedules = 3000});
 }
 
+// The worker counts as a searcher from before it wakes the waiter, so it must answer for what that one submits.
+TEST(Searching, WorkerThatWakesAWaiterPassesOnTheSearch) {
+    explore_well(
+        [] {
+            sim_gate second_ran;
+            thread_pool pool({.core_threads = 2});
+            pool.prestart_all_core_threads();
+            sim::settle();
+            pool.submit([] {}).get();
+            pool.execute([&] { second_ran.wait(); });
+            pool.execute([&] { second_ran.open(); });
+            second_ran.wait();
+        },
+        {.preemptions = 1, .schedules = 2000});
+}
+
 TEST(Searching, ThreadsFirstNeverQueuesBehindABusyWorkerBelowMax) {
     explore_well(
         [] {

@@ -8,6 +8,7 @@
 #include <array>
 #include <atomic>
 #include <chrono>
+#include <cstdint>
 #include <cstring>
 #include <random>
 #include <thread>
@@ -52,6 +53,67 @@ TEST(SysMutex, ExcludesAndWakesThoseThatSleepOnIt) {
         EXPECT_EQ(total, 0);
     }
     EXPECT_EQ(total, 20'000);
+}
+
+TEST(CountingMutex, ExcludesAndWakesThoseThatSleepOnIt) {
+    sys::counting_mutex mutex;
+    std::uint64_t total = 0;
+    {
+        std::array<std::jthread, 4> threads;
+        mutex.lock();
+        for (std::jthread& adder : threads) {
+            adder = std::jthread([&] {
+                for (int i = 0; i < 5000; ++i) {
+                    mutex.lock();
+                    mutex.unlock(++total);
+                }
+            });
+        }
+        std::this_thread::sleep_for(a_moment);
+        EXPECT_EQ(total, 0U);
+        mutex.unlock(total);
+    }
+    EXPECT_EQ(mutex.count(), 20'000U);
+}
+
+TEST(CountingMutex, OnlyTheSettledCountWaitsForTheHoldersChange) {
+    sys::counting_mutex mutex;
+    mutex.publish(7);
+    mutex.lock();
+    std::uint64_t settled = 0;
+    std::thread reader([&] { settled = mutex.settled_count(); });
+    std::this_thread::sleep_for(a_moment);
+    EXPECT_EQ(mutex.count(), 7U);
+    EXPECT_EQ(mutex.count_beyond(7), 7U);
+    mutex.unlock(8);
+    reader.join();
+    EXPECT_EQ(settled, 8U);
+    EXPECT_EQ(mutex.count(), 8U);
+}
+
+TEST(CountedWord, ValueAndCountChangeWithoutDisturbingEachOther) {
+    for (const std::uint32_t references : {1U, 2U, 3U}) {
+        sys::counted_word word(references);
+        std::uint32_t expected = 1;
+        EXPECT_FALSE(word.compare_exchange_strong(expected, 5));
+        EXPECT_EQ(expected, 0U);
+        EXPECT_TRUE(word.compare_exchange_strong(expected, ~1U));
+        EXPECT_EQ(word.fetch_or(1), ~1U);
+        word.add_reference();
+        for (std::uint32_t left = references; left > 0; --left) EXPECT_FALSE(word.release());
+        EXPECT_EQ(word.load(), ~0U);
+        EXPECT_TRUE(word.release());
+    }
+}
+
+TEST(CountedWord, StoresAndReleasesAtOnceOnlyWithTheExpectedValueAndOneOtherHolder) {
+    EXPECT_FALSE(sys::counted_word(1).try_store_and_release(0, 9));
+    EXPECT_FALSE(sys::counted_word(3).try_store_and_release(0, 9));
+    sys::counted_word word(2);
+    EXPECT_FALSE(word.try_store_and_release(1, 9));
+    EXPECT_TRUE(word.try_store_and_release(0, 9));
+    EXPECT_EQ(word.load(), 9U);
+    EXPECT_TRUE(word.release());
 }
 
 TEST(EventCount, LosesNoWakeUpAmongThreadsThatTakeTurns) {

@@ -1,3 +1,4 @@
+#include "support/busy_pool.hpp"
 #include "support/capture_probe.hpp"
 #include "support/sample_tasks.hpp"
 
@@ -104,6 +105,16 @@ TEST(TaskLocal, WorkerKeepsNothingOfItsStarterOrOfAnEarlierTask) {
     EXPECT_EQ(pool.submit(current_trace).get(), "none");
     pool.close();
     EXPECT_EQ(at_exit, "none");
+}
+
+TEST(TaskLocal, ScopeLeftOpenInARowOfQueuedTasksDoesNotReachTheNext) {
+    std::optional<task_local<std::string>::scope> left_open;
+    std::string seen;
+    busy_pool busy;
+    busy.pool.execute([&] { left_open.emplace(trace_id.set("left open")); });
+    busy.pool.execute([&] { seen = current_trace(); });
+    busy.finish();
+    EXPECT_EQ(seen, "none");
 }
 
 TEST(TaskLocal, LongChainOfScopesIsFreedWithoutOverflowingTheStack) {

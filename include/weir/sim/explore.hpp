@@ -50,7 +50,7 @@ struct options {
     std::optional<std::uint64_t> schedules = {};
     std::uint64_t seed = 1;                            ///< decides the schedules of `random` and `pct`
     sim::timeouts timeouts = sim::timeouts::any_step;  ///< when a timed wait may run out
-    bool spurious_wakeups = false;                     ///< a wait may return, and a spin in weir give up, for no reason
+    bool spurious_wakeups = false;                     ///< a wait may return for no reason; weir's spins and stores lag
     bool failing_thread_starts = false;                ///< a pool or scheduler may be unable to start a thread
     sim::safeguards safeguards = {};                   ///< which of the pool's checks are on
     bool keep_going = false;         ///< count every failing schedule, where the default stops at the first

@@ -134,6 +134,18 @@ TEST(WorkerThread, ThatATaskEndsIsReplacedAndTheTasksFutureCompletes) {
     EXPECT_TRUE(busy.pool.await_termination(patience));
 }
 
+TEST(WorkerThread, ThatAHookEndsStillWakesTheWaiterOfTheTaskThatReturned) {
+    if (sanitized) GTEST_SKIP() << "a sanitizer cannot follow the unwinding of pthread_exit()";
+    const auto ends_its_thread = [](const task_info&, const std::exception_ptr&) { pthread_exit(nullptr); };
+    const thread_pool pool({.core_threads = 1, .hooks = {.after_task = ends_its_thread}});
+    future<bool> waiter_slept =
+        pool.submit([waiter = gettid()] { return eventually([&] { return stays_asleep(waiter); }); });
+    const auto deadline = std::chrono::steady_clock::now() + patience;
+    waiter_slept.wait_until(deadline);
+    EXPECT_TRUE(std::chrono::steady_clock::now() < deadline);
+    EXPECT_TRUE(waiter_slept.get());
+}
+
 TEST(WorkerThread, SignalDoesNotCutAWaitOrASleepShort) {
     struct sigaction ignore = {};
     ignore.sa_handler = [](int) {};

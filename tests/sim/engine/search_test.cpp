@@ -266,6 +266,30 @@ TEST(Search, SpuriousWakeupsComeOnlyWhenAskedFor) {
                          failure_kind::check_failed));
 }
 
+TEST(Search, SpuriousWakeupsAlsoBreakAPairThatReadsAnUnsettledCount) {
+    const auto pair = [](bool settled) {
+        return [settled] {
+            detail::sys::counting_mutex pushes;
+            detail::sys::paired<bool> closed = false;
+            bool saw_closed = false;
+            sim::thread pusher([&] {
+                pushes.lock();
+                pushes.unlock(1);
+                saw_closed = closed.load();
+                sim::yield();  // the end of the thread would show the store at once
+            });
+            closed.store(true);
+            const bool saw_push = (settled ? pushes.settled_count() : pushes.count()) == 1;
+            pusher.join();
+            sim::check(saw_closed || saw_push);
+        };
+    };
+    const sim::options late_stores = {.strategy = sim::strategy::exhaustive, .spurious_wakeups = true};
+    EXPECT_TRUE(passes_completely(sim::explore(pair(false), every_schedule)));
+    EXPECT_TRUE(fails_as(sim::explore(pair(false), late_stores), failure_kind::check_failed));
+    EXPECT_TRUE(passes_completely(sim::explore(pair(true), late_stores)));
+}
+
 TEST(Search, SpuriousWakeupsLetTheRunSettle) {
     const auto body = [] {
         sim::atomic<bool> done = false;

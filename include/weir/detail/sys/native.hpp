@@ -218,7 +218,9 @@ void free_block(void* block, std::size_t size) noexcept;
 inline void prefetch(const void* base, std::size_t offset = 0) noexcept {
     [[maybe_unused]] const std::uintptr_t address = reinterpret_cast<std::uintptr_t>(base) + offset;
 #if defined(__GNUC__) && defined(__x86_64__)
-    __asm__ __volatile__("prefetchw (%0)" : : "r"(address));  // without -mprfchw the builtin fetches only to read
+    __asm__ __volatile__("prefetchw {(%0)|[%0]}"
+                         :
+                         : "r"(address));  // without -mprfchw the builtin fetches only to read
 #elif defined(__GNUC__)
     __builtin_prefetch(reinterpret_cast<const void*>(address), 1);
 #endif
