@@ -101,7 +101,7 @@ private:
     }
 
     void take_callable(task& other) noexcept {
-        if (operations_ != nullptr && operations_->relocate != nullptr) {
+        if (operations_ != nullptr && operations_->relocate != nullptr) [[unlikely]] {
             operations_->relocate(other.storage_, storage_);
         } else {
             storage_ = other.storage_;

@@ -2,7 +2,6 @@
 //
 // What every task passes through is inlined into execute(), and what few do is kept out of it.
 #include <chrono>
-#include <optional>
 
 #include "pool/pool_core.hpp"
 
@@ -48,11 +47,17 @@ pool_core::admission pool_core::admit_again(task& work) {
     }
 
     sys::step("offer to the queue");
+    const bound wanted = early == start::failed ? bound::one : bound::before_queueing;
+    if (fifo_ != nullptr) [[likely]]
+        return offer_to(*fifo_, work, wanted);
+    return hands_off_ ? overflow(work) : offer_to(*queue_, work, wanted);
+}
+
+template <class Queue>
+pool_core::admission pool_core::offer_to(Queue& queue, task& work, bound wanted) {
     const future_state* state = task_access::state(work);
-    const std::optional<queue_ticket> ticket = offer(work);
-    if (!ticket) [[unlikely]]
-        return overflow(work);
-    return look_again(work, *ticket, state, early == start::failed ? bound::one : bound::before_queueing);
+    queue_ticket ticket;
+    return queue.push(work, ticket) ? look_again(work, ticket, state, wanted) : overflow(work);
 }
 
 /// Gives the task to a new core worker or, where the pool prefers that to queueing, to an idle or an extra one.
@@ -62,15 +67,6 @@ pool_core::admission pool_core::admit_again(task& work) {
     if (core == start::done) return core;
     if ((hands_off_ || sizes.threads_first()) && hand_to_idle_worker(work)) return start::done;
     return sizes.threads_first() && core != start::failed ? start_worker(work, bound::max) : core;
-}
-
-[[gnu::always_inline]] inline std::optional<queue_ticket> pool_core::offer(task& work) {
-    if (fifo_ != nullptr) [[likely]] {
-        if (queue_ticket ticket; fifo_->push(work, ticket)) return ticket;
-    } else if (queue_ticket ticket; !hands_off_ && queue_->push(work, ticket)) {
-        return ticket;
-    }
-    return std::nullopt;
 }
 
 /// For a task that the queue refused.

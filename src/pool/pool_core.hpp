@@ -9,7 +9,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
-#include <optional>
 #include <stop_token>
 #include <vector>
 
@@ -130,7 +129,8 @@ private:
     admission admit_again(task& work);
     start bypass_queue(task& work, control seen);
     bool hand_to_idle_worker(task& work) noexcept;
-    std::optional<queue_ticket> offer(task& work);
+    template <class Queue>
+    [[gnu::always_inline]] inline admission offer_to(Queue& queue, task& work, bound wanted);
     admission overflow(task& work);
     admission look_again(task& work, queue_ticket ticket, const future_state* state, bound wanted);
     bool staff_for(task& work, queue_ticket ticket, const future_state* state, bound wanted);

@@ -7,8 +7,7 @@
 namespace weir::detail {
 
 fifo_queue::fifo_queue(std::size_t capacity, bool preallocated)
-    : task_queue(capacity, tail_.mutex, head_.mutex), preallocated_(preallocated) {
-    tail_.capacity = capacity;
+    : task_queue(capacity, tail_.mutex, head_.mutex), preallocated_(preallocated), bound_(capacity) {
     if (!preallocated) return;
     store_.reserve(capacity);
     store_.keep(capacity);
@@ -22,12 +21,28 @@ fifo_queue::~fifo_queue() {
     }
 }
 
+bool fifo_queue::is_full() noexcept {
+    if (tail_.pushed - tail_.taken < bound_) return false;
+    tail_.taken = head_.mutex.count();
+    return tail_.pushed - tail_.taken >= bound_;
+}
+
+/// False if the queue is full.
+[[gnu::noinline]] bool fifo_queue::raise_limit() {
+    if (is_full()) return false;
+    if (tail_.slot == tail_.last) extend();
+    const std::uint64_t room = bound_ - (tail_.pushed - tail_.taken);
+    tail_.limit = tail_.pushed + std::min(room, static_cast<std::uint64_t>(tail_.last - tail_.slot));
+    return true;
+}
+
 bool fifo_queue::displace(task& work, queue_ticket& ticket, task& victim) {
     const end_lock held(tail_.mutex, tail_.pushed);
-    if (tail_.capacity == 0) return false;
+    if (bound_ == 0) return false;
     if (tail_.slot == tail_.last) extend();
     if (is_full()) pop(victim);
-    append(work, ticket);
+    ticket = append(work, task_access::state(work));
+    tail_.limit = tail_.pushed;
     return true;
 }
 
@@ -110,7 +125,8 @@ void fifo_queue::reserve(std::size_t capacity) {
 void fifo_queue::set_capacity(std::size_t capacity) noexcept {
     if (preallocated_) store_.keep(capacity);
     const end_lock held(tail_.mutex, tail_.pushed);
-    tail_.capacity = capacity;
+    bound_ = capacity;
+    tail_.limit = tail_.pushed;
     capacity_.store(capacity);
 }
 

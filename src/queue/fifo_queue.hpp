@@ -45,7 +45,7 @@ private:
         task* last = nullptr;
         std::uint64_t pushed = 0;  ///< exact at the tail
         std::uint64_t taken = 0;   ///< exact at the head
-        std::size_t capacity = 0;  ///< the tail's copy
+        std::uint64_t limit = 0;   ///< the tail's: up to this count, both the bound and the segment have room
     };
 
     /// Holds one end for a scope, and then publishes that end's count.
@@ -56,7 +56,7 @@ private:
         }
         end_lock(const end_lock&) = delete;
         end_lock& operator=(const end_lock&) = delete;
-        ~end_lock() { held_.unlock(count_); }
+        [[gnu::always_inline]] ~end_lock() { held_.unlock(count_); }
 
     private:
         sys::counting_mutex& held_;
@@ -66,7 +66,8 @@ private:
     // With the tail's lock.
     bool is_full() noexcept;
     void extend();
-    void append(task& work, queue_ticket& ticket) noexcept;
+    bool raise_limit();
+    queue_ticket append(task& work, future_state* state) noexcept;
 
     // With the head's lock.
     task* skip_to_task() noexcept;
@@ -74,7 +75,8 @@ private:
     segment* segment_after(segment& current) noexcept;
 
     const bool preallocated_;
-    segment start_;  // has no slots, so that an unused queue takes no memory
+    std::size_t bound_;  // the capacity, under the tail's lock
+    segment start_;      // has no slots, so that an unused queue takes no memory
     queue_end tail_{start_};
     queue_end head_{start_};
     /// The tail's slot again, where no searcher reads. Relaxed: it is only prefetched.
@@ -83,32 +85,24 @@ private:
 };
 
 [[gnu::always_inline]] inline bool fifo_queue::push(task& work, queue_ticket& ticket) {
+    future_state* const state = task_access::state(work);
     // Or the unlock would wait for this slot while a searcher takes the lock's cache line: 10% of `round-trip`.
     sys::prefetch(next_free_.load(std::memory_order_relaxed));
     const end_lock held(tail_.mutex, tail_.pushed);
-    if (is_full()) [[unlikely]]
+    if (tail_.pushed == tail_.limit && !raise_limit()) [[unlikely]]
         return false;
-    if (tail_.slot == tail_.last) [[unlikely]]
-        extend();
-    append(work, ticket);
+    ticket = append(work, state);
     return true;
 }
 
-inline bool fifo_queue::is_full() noexcept {
-    if (tail_.pushed - tail_.taken < tail_.capacity) [[likely]]
-        return false;
-    tail_.taken = head_.mutex.count();
-    return tail_.pushed - tail_.taken >= tail_.capacity;
-}
-
-inline void fifo_queue::append(task& work, queue_ticket& ticket) noexcept {
-    ticket = {0, tail_.pushed};
-    issue_ticket(work, ticket);
+inline queue_ticket fifo_queue::append(task& work, future_state* state) noexcept {
+    const queue_ticket ticket = {0, tail_.pushed++};
+    if (state != nullptr) state->set_ticket(ticket);
     task* const slot = tail_.slot++;
     sys::prefetch(slot, prefetched_slots * sizeof(task));
     next_free_.store(slot + 1, std::memory_order_relaxed);
     ::new (slot) task(std::move(work));
-    ++tail_.pushed;
+    return ticket;
 }
 
 [[gnu::always_inline]] inline bool fifo_queue::pop(task& into) noexcept {

@@ -18,10 +18,12 @@ namespace weir::detail {
 
 /// The task for an `execute` call, with its options in it.
 template <class F>
-task prepare_task(F&& function, const task_options& options) {
+inline task prepare_task(F&& function, const task_options& options) {
     if constexpr (std::is_same_v<std::decay_t<F>, task>) require_target(function);
+    // Asked first, while the compiler still knows the answer for the default.
+    const bool has_options = !options.label.empty() || options.priority != 0 || options.expires_after;
     task work(std::forward<F>(function));
-    task_access::apply(work, options);
+    if (has_options) task_access::apply(work, options);
     return work;
 }
 
