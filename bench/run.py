@@ -16,13 +16,14 @@ from driver.results import Row, Run, from_json, to_json
 
 ROOT = Path(__file__).resolve().parent.parent
 ROUNDS = 7
+LEAST_SECONDS = 5
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("rows", nargs="*", metavar="ROW", help="only rows whose id or section matches this glob")
     parser.add_argument("-c", "--contestant", action="append", default=[], help="only those that match (repeatable)")
-    parser.add_argument("--rounds", type=int, default=ROUNDS, help="samples for each contestant (default: %(default)s)")
+    parser.add_argument("--rounds", type=int, default=ROUNDS, help="the least for a row (default: %(default)s)")
     parser.add_argument("--quick", action="store_true", help="tiny sizes: checks that it all works, and judges nothing")
     parser.add_argument("--list", action="store_true", help="list the rows and their contestants")
     parser.add_argument("--build", type=Path, default=ROOT / "build/bench", help="the CMake build folder")
@@ -56,7 +57,8 @@ def measure_all(build: Build, rows: list[Row], plan: Plan) -> Run:
         print(f"[{time.monotonic() - started:3.0f} s] {row.id}: {row.title}", flush=True)
         measure(row, partial(build.command, row, quick=plan.quick), plan)
         print(console.describe_row(row, judge=not plan.quick), flush=True)
-    extent = {"date": time.strftime("%Y-%m-%d"), "rounds": f"{plan.rounds}, in {time.monotonic() - started:.0f} s"}
+    extent = {"date": time.strftime("%Y-%m-%d"),
+              "rounds": f"{plan.rounds} or more, in {time.monotonic() - started:.0f} s"}
     return Run(build.setting() | extent, rows)
 
 
@@ -71,7 +73,7 @@ def main(arguments: argparse.Namespace) -> int:
             print(f"{row.id:<22}{row.section}: {', '.join(one.name for one in row.contestants)}")
         return 0
 
-    run = measure_all(build, rows, Plan(arguments.rounds, arguments.quick))
+    run = measure_all(build, rows, Plan(arguments.rounds, arguments.quick, LEAST_SECONDS))
     whole = not (arguments.quick or arguments.rows or arguments.contestant or arguments.rounds < ROUNDS)
     saved = arguments.build / ("results.json" if whole else "partial-results.json")
     saved.write_text(to_json(run), encoding="utf-8")

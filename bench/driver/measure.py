@@ -1,5 +1,6 @@
 """Measures one row: a process for each contestant, asked for samples in turn."""
 
+import itertools
 import os
 import select
 import subprocess
@@ -21,6 +22,7 @@ SETTLE_SECONDS = 0.003
 class Plan:
     rounds: int
     quick: bool
+    least_seconds: float = 0  # a row that ends sooner gets more rounds
 
 
 class Entrant:
@@ -96,12 +98,15 @@ def measure(row: Row, command_of: Callable[[Contestant], list[str] | None], plan
                 with ExitStack() as alone:
                     Entrant(contestant, command, alone).sample(keep=True)
         else:
-            take_turns([Entrant(contestant, command, cleanup) for contestant, command in commands], plan.rounds)
+            take_turns([Entrant(contestant, command, cleanup) for contestant, command in commands], plan)
 
 
-def take_turns(entrants: list[Entrant], rounds: int) -> None:
+def take_turns(entrants: list[Entrant], plan: Plan) -> None:
     """A warm-up round, and then the measured ones. A different contestant starts each."""
-    for turn in range(rounds + 1):
+    enough = time.monotonic() + plan.least_seconds
+    for turn in itertools.count():
+        if turn > plan.rounds and time.monotonic() >= enough:
+            return
         for index in range(len(entrants)):
             entrant = entrants[(turn + index) % len(entrants)]
             if not entrant.contestant.error:

@@ -1,20 +1,21 @@
 """Taking turns, with shell scripts for contestants."""
 
 import tempfile
+import time
 import unittest
 
 from driver.measure import Plan, measure
 from driver.results import Contestant, Row
 
 
-def run(scripts: dict[str, str | None], conditions: str = "quiet") -> list[Contestant]:
+def run(scripts: dict[str, str | None], conditions: str = "quiet", least_seconds: float = 0) -> list[Contestant]:
     """Each script is run for every request, with `$n` counting them."""
     def command_of(contestant: Contestant) -> list[str] | None:
         script = scripts[contestant.name]
         return None if script is None else ["sh", "-c", f"n=0; while read -r _; do n=$((n + 1)); {script}; done"]
 
     row = Row("row", "Section", "Title", [Contestant(name) for name in scripts], conditions=conditions)
-    measure(row, command_of, Plan(rounds=2, quick=False))
+    measure(row, command_of, Plan(rounds=2, quick=False, least_seconds=least_seconds))
     return row.contestants
 
 
@@ -24,6 +25,12 @@ class Measuring(unittest.TestCase):
             contestants = run({name: f"printf {name} >>'{order.name}'; echo wall_ns=$n" for name in "abc"})
             self.assertEqual(order.read(), "abc" "bca" "cab")
         self.assertEqual([one.samples for one in contestants], [{"wall_ns": [2, 3]}] * 3)
+
+    def test_a_short_row_goes_on_in_whole_rounds(self) -> None:
+        started = time.monotonic()
+        first, second = run({"first": "echo x=1", "second": "echo x=1"}, least_seconds=0.5)
+        self.assertGreaterEqual(time.monotonic() - started, 0.5)
+        self.assertEqual(first.samples, second.samples)
 
     def test_a_failed_check_costs_that_contestant_all_its_figures(self) -> None:
         failing, sound = run({"failing": "[ $n -lt 3 ] || { echo 'tasks run: 9, not 10' >&2; exit 1; }; echo x=1",
