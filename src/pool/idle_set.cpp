@@ -6,8 +6,8 @@
 namespace weir::detail {
 
 bool sleeper::sleep_until(sys::time_point deadline) noexcept {
-    std::uint32_t signal = watching;
-    if (signal_.compare_exchange_strong(signal, asleep)) {
+    std::uint32_t signal = signal_.load();
+    if (signal == watching && signal_.compare_exchange_strong(signal, asleep)) {
         sys::wait(signal_, asleep, deadline);
         signal = asleep;
     }

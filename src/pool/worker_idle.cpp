@@ -64,9 +64,8 @@ void worker::park() {
     if (pool_.hands_off_) pool_.room_.notify();
     pool_.calm_.notify();
 
-    const bool called_soon =
-        waits_for_hand_over() && queue_.empty() &&
-        sys::spin_until([this] { return sleeper_.disturbed(); }, {search_limit, sys::close_interval}, spins_);
+    const bool called_soon = waits_for_hand_over() && queue_.empty() &&
+                             sys::spin_until([this] { return sleeper_.disturbed(); }, {search_limit, {}}, spins_);
     for (bool called = called_soon && sleeper_.sleep_until(sys::never); !called;) {
         if (idle_since_ == sys::never) idle_since_ = sys::now();
         const control seen = pool_.control_.load();

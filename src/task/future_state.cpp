@@ -19,7 +19,8 @@ struct unread_notice {
 namespace {
 
 /// Longer than a sleeping thread takes to wake, so that two threads which trade short tasks stop sleeping at all.
-constexpr sys::spin_plan future_spin = {std::chrono::microseconds(50), sys::close_interval};
+/// Looking more often takes the state's cache line from a worker that is not done with it: 5% of `round-trip`.
+constexpr sys::spin_plan future_spin = {std::chrono::microseconds(50), std::chrono::nanoseconds(100)};
 
 /// A listener usually completes another state. Past these depths the chain goes on in a loop, so the stack is bounded.
 /// The levels between the two let the deepest user code complete a future and have its hand-offs made at once.

@@ -26,10 +26,6 @@ struct spin_plan {
     std::chrono::nanoseconds interval;  ///< leave the watched cache line alone for this long between looks
 };
 
-/// For a wait that should end soon. Looking more often takes the cache line away from a writer that is not done with
-/// it, which makes the `round-trip` and `handoff` benchmarks 10% slower.
-inline constexpr std::chrono::nanoseconds close_interval(100);
-
 /// What one thread has learnt about whether spinning pays at one place.
 struct spin_history {
     std::uint8_t skips_left = 0;
