@@ -114,7 +114,7 @@ const sys::word* future_state::succeed_and_release() noexcept {
     const sys::word* sleepers = (word & (sleepers_flag | links_flag)) == sleepers_flag ? &awake_ : nullptr;
     if (sleepers == nullptr) announce(word);
     release();
-    return sleepers;
+    return sleepers;  // NOLINT(clang-analyzer-cplusplus.NewDelete): a wake uses the address alone
 }
 
 /// Returns the word as it was.

@@ -235,9 +235,10 @@ template <class Callback>
 using stop_callback = std::stop_callback<Callback>;
 
 /// Names the protocol step that the calling thread is about to take, for traces and the lab.
-inline void step(const char* /*name*/) noexcept {}
+/// These two are inlined at once, or g++ would lay out the code around them as it does around a call.
+[[gnu::always_inline]] inline void step(const char* /*name*/) noexcept {}
 
-constexpr bool enabled(safeguard /*which*/) noexcept {
+[[gnu::always_inline]] constexpr bool enabled(safeguard /*which*/) noexcept {
     return true;
 }
 
