@@ -31,15 +31,16 @@ void counting_mutex::lock_contended() noexcept {
 }
 
 /// The sleeper that wakes sets the flag again, for the others.
-void counting_mutex::wake_waiter() noexcept {
+[[gnu::noinline]] void counting_mutex::wake_waiter() noexcept {
     awaited_.store(0);
     wake_one(&awaited_);
 }
 
-/// Each read takes the cache line from the writer. Without this pause, about 2 µs, `empty-1` takes 60% longer.
+/// Each read takes the cache line from the writer. Without this pause, about 5 µs, `empty-1` takes 60% longer,
+/// and with half of it `empty-4` takes 10% longer. It stays within what a waiter for the reader's own lock spins for.
 std::uint64_t counting_mutex::count_beyond(std::uint64_t known) const noexcept {
-    constexpr std::uint64_t worthwhile = 32;
-    constexpr int pauses = 128;
+    constexpr std::uint64_t worthwhile = 256;
+    constexpr int pauses = 256;
     const std::uint64_t seen = word_.load();
     if ((seen & locked) == 0 || count_in(seen) - known >= worthwhile) return count_in(seen);
     relax(pauses);
