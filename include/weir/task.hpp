@@ -152,7 +152,11 @@ struct task_access {
     /// Writes the options that are set into the task, where they stay through every hand-off. An expiry starts now.
     static void apply(task& work, const task_options& options) {
         if (!options.label.empty()) work.label_ = options.label;
-        if (options.priority != 0 || options.expires_after) apply_extras(work, options);
+        if (needs_extras(options)) apply_extras(work, options);
+    }
+    /// Whether apply() would write anything.
+    static bool any_set(const task_options& options) noexcept {
+        return !options.label.empty() || needs_extras(options);
     }
 
     /// The options in the task, with the time that is left as its expiry.
@@ -181,6 +185,9 @@ struct task_access {
     static void drop(task& work, cancel_reason reason) noexcept;
 
 private:
+    static bool needs_extras(const task_options& options) noexcept {
+        return options.priority != 0 || options.expires_after;
+    }
     static void apply_extras(task& work, const task_options& options);
     static std::int64_t extra_priority(const task& work) noexcept;
 };

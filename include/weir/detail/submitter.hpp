@@ -21,7 +21,7 @@ template <class F>
 inline task prepare_task(F&& function, const task_options& options) {
     if constexpr (std::is_same_v<std::decay_t<F>, task>) require_target(function);
     // Asked first, while the compiler still knows the answer for the default.
-    const bool has_options = !options.label.empty() || options.priority != 0 || options.expires_after;
+    const bool has_options = task_access::any_set(options);
     task work(std::forward<F>(function));
     if (has_options) task_access::apply(work, options);
     return work;
@@ -98,10 +98,12 @@ public:
     [[nodiscard]] std::optional<future<submit_result_t<F>>> try_submit(F&& function,
                                                                        const task_options& options = {}) const {
         executor_backend& backend = target();
-        auto made = make_task(std::forward<F>(function));
-        task_access::apply(made.first, options);
-        if (!backend.try_execute(made.first, options)) return std::nullopt;
-        return std::move(made.second);
+        if constexpr (check_callable<F>()) {
+            future<submit_result_t<F>> result;
+            task work = prepare_task(std::forward<F>(function), options, result);
+            if (backend.try_execute(work, options)) return result;
+        }
+        return std::nullopt;
     }
 
     /// A compile error that says what to do: a task takes no arguments.
