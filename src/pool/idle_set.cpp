@@ -1,9 +1,20 @@
 #include "pool/idle_set.hpp"
 
+#include <chrono>
 #include <memory>
 #include <utility>
 
 namespace weir::detail {
+namespace {
+
+/// Enough for a worker to come back from a short task, and far less than a wake-up or a new thread costs.
+constexpr sys::spin_plan offer_spin = {std::chrono::microseconds(1), {}};
+
+struct offering_submitter {
+    sys::spin_history spins;
+};
+
+}  // namespace
 
 bool sleeper::sleep_until(sys::time_point deadline) noexcept {
     std::uint32_t signal = signal_.load();
@@ -23,13 +34,19 @@ bool idle_set::try_start_search() noexcept {
     return false;
 }
 
-void idle_set::park(sleeper& worker, bool was_searching) noexcept {
-    worker.signal_.store(sleeper::watching);
+bool idle_set::park(sleeper& worker, bool was_searching) noexcept {
     const sys::lock held(mutex_);
+    if (std::exchange(offered_, false)) {
+        offer_.take(worker.mailbox);
+        if (was_searching) counts_.fetch_sub(one_searcher);
+        return false;
+    }
+    worker.signal_.store(sleeper::watching, std::memory_order_relaxed);  // other threads touch it only under the lock
     worker.newer_ = nullptr;
     worker.older_ = std::exchange(newest_, &worker);
     if (worker.older_ != nullptr) worker.older_->newer_ = &worker;
     counts_.fetch_add(one_parked - (was_searching ? one_searcher : 0));
+    return true;
 }
 
 void idle_set::unpark(sleeper& worker) noexcept {
@@ -69,6 +86,30 @@ bool idle_set::hand_over(task& work) noexcept {
     }
     if (to_wake != nullptr) sys::wake_one(to_wake);
     return true;
+}
+
+/// With the lock. Whether some worker is awake, but not the one that hand_over() would pick.
+bool idle_set::needs_offer(std::size_t workers) const noexcept {
+    return parked() < workers && (newest_ == nullptr || newest_->signal_.load() == sleeper::asleep);
+}
+
+/// A worker that parks and is called crosses between the cores twice, and here once: 30% of the `handoff` benchmark.
+bool idle_set::hold_out(task& work, std::size_t workers) noexcept {
+    task_offer::receipt posted = 0;
+    {
+        const sys::lock held(mutex_);
+        offer_.prefetch();
+        if (offered_ || !needs_offer(workers)) return false;
+        offered_ = true;
+        posted = offer_.post(work);
+    }
+    const auto taken = [&] { return offer_.is_gone(posted); };
+    if (sys::spin_until(taken, offer_spin, sys::per_thread<offering_submitter>().spins)) return true;
+    const sys::lock held(mutex_);
+    if (taken()) return true;
+    offered_ = false;
+    offer_.take(work);
+    return false;
 }
 
 void idle_set::nudge_all() noexcept {

@@ -13,6 +13,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "pool/task_offer.hpp"
+
 namespace weir::detail {
 
 /// One worker's place in the set.
@@ -23,7 +25,7 @@ public:
     bool sleep_until(sys::time_point deadline) noexcept;
     [[nodiscard]] bool disturbed() const noexcept { return signal_.load() != watching; }
 
-    /// Filled by idle_set::hand_over(), for the worker to empty after unpark().
+    /// Filled by idle_set::hand_over() or park(), for the worker to empty once it is not parked.
     task mailbox;
 
 private:
@@ -50,6 +52,10 @@ public:
     /// Moves `work` to the most recently parked worker, if there is one.
     bool hand_over(task& work) noexcept;
 
+    /// Where hand_over() would fail or need a wake-up, first holds `work` out for a moment to whichever of the pool's
+    /// `workers` is next to park. Returns whether one took it.
+    bool hold_out(task& work, std::size_t workers) noexcept;
+
     /// Has every parked worker check again whether it should be, without losing its place.
     void nudge_all() noexcept;
 
@@ -58,7 +64,9 @@ public:
     /// Returns whether this was the last searcher, and others are parked.
     bool stop_search() noexcept { return needs_searcher(counts_.fetch_sub(one_searcher) - one_searcher); }
 
-    void park(sleeper& worker, bool was_searching) noexcept;
+    /// False if a task was being held out: that is then in the mailbox, and the worker is neither parked nor searching.
+    bool park(sleeper& worker, bool was_searching) noexcept;
+    void prefetch_offer() const noexcept { offer_.prefetch(); }
     /// Afterwards the worker is a searcher, unless its mailbox holds a task.
     void unpark(sleeper& worker) noexcept;
 
@@ -80,11 +88,14 @@ private:
 
     void call_searcher() noexcept;
     const sys::word* call(sleeper& worker) noexcept;
+    [[nodiscard]] bool needs_offer(std::size_t workers) const noexcept;
 
     sys::paired<std::uint64_t> counts_ = 0;
     const std::size_t most_searchers_;
     sys::mutex mutex_;
     sleeper* newest_ = nullptr;
+    bool offered_ = false;  // on the lock's cache line, so that most workers never fetch the offer's
+    task_offer offer_;
 };
 
 }  // namespace weir::detail

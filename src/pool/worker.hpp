@@ -74,6 +74,7 @@ private:
     bool searching_ = false;
     bool retired_ = false;
     bool rested_ = true;
+    bool took_offer_ = false;
     sys::time_point idle_since_ = sys::never;
     sys::spin_history spins_;
     alignas(sys::apart) sleeper sleeper_;

@@ -60,7 +60,10 @@ void worker::wake_as_searcher() noexcept {
 void worker::park() {
     queue_.trim();
     sys::step("park");
-    pool_.idle_.park(sleeper_, std::exchange(searching_, false));
+    // Straight after one offer, the submitter is still reading that it was taken.
+    if (pool_.hands_off_ && !took_offer_) pool_.idle_.prefetch_offer();
+    took_offer_ = !pool_.idle_.park(sleeper_, std::exchange(searching_, false));
+    if (took_offer_) return;
     if (pool_.hands_off_) pool_.room_.notify();
     pool_.calm_.notify();
 
