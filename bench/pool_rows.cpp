@@ -50,6 +50,7 @@ void add_throughput() {
     add(pool_row(section, "bounded-1", "Queue of 1,024, one producer", {.capacity = 1024}, 100'000, bounded));
     add(pool_row(section, "bounded-4", "Queue of 1,024, four producers", {.producers = 4, .capacity = 1024}, 100'000,
                  bounded));
+    add(pool_row(section, "bounded-small", "Queue of 16, one producer", {.capacity = 16}, 10'000, never_slower()));
     add(pool_row(section, "crowded-1", "16 workers, one producer", {.workers = 16}, 100'000, crowded));
     add(pool_row(section, "crowded-4", "16 workers, four producers", {.producers = 4, .workers = 16}, 100'000,
                  crowded));

@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <chrono>
 
+#include "sys/pacing.hpp"
+
 namespace weir::detail {
 namespace {
 
@@ -49,8 +51,9 @@ queue_ledger::end* queue_ledger::enter_after_waiting(end& at, const wait_limit& 
     const sys::time_point deadline = deadline_after(limit.timeout);
     run_deferred_listeners();
     const auto worth_a_try = [&] { return may_pass(at) || closed(); };
+    const sys::spin_plan plan = sys::paced(ledger_spin, sys::batch_for(tail_.lead));
     for (;;) {
-        const bool in_time = sys::spin_until(worth_a_try, ledger_spin, sys::per_thread<ledger_spinner>().history) ||
+        const bool in_time = sys::spin_until(worth_a_try, plan, sys::per_thread<ledger_spinner>().history) ||
                              sleep(at, deadline, limit.stop);
         // Read before the try, which therefore sees every item of a closed queue.
         const bool last_try = !in_time || closed();

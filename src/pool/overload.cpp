@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "pool/pool_core.hpp"
+#include "sys/pacing.hpp"
 #include "task/scoped_value.hpp"
 #include "task/task_run.hpp"
 
@@ -29,9 +30,6 @@ namespace {
 
 /// The interval lets the workers free many slots before the submitter touches their cache line again.
 constexpr sys::spin_plan room_spin = {std::chrono::microseconds(20), std::chrono::microseconds(2)};
-
-/// A hand-off has no slots to free in bulk.
-constexpr sys::spin_plan hand_off_spin = {std::chrono::microseconds(20), {}};
 
 struct blocked_submitter {
     sys::spin_history spins;
@@ -97,7 +95,7 @@ bool pool_core::await_room(admission outcome, std::uint64_t taken, sys::time_poi
         return !seen.running() || seen.workers() < (outcome == admission::no_thread ? 1 : limits().max());
     };
     if ((deadline != sys::never && sys::now() >= deadline) || !blocked_.enter(deadline)) return false;
-    const bool found = sys::spin_until(worth_retrying, hands_off_ ? hand_off_spin : room_spin,
+    const bool found = sys::spin_until(worth_retrying, sys::paced(room_spin, queue_->batch()),
                                        sys::per_thread<blocked_submitter>().spins) ||
                        room_.wait_until(worth_retrying, deadline);
     blocked_.leave();

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "pool/worker.hpp"
+#include "sys/pacing.hpp"
 
 namespace weir::detail {
 namespace {
@@ -40,7 +41,7 @@ bool worker::search() noexcept {
     searching_ = true;
     const bool streaming = tasks_begun_ - std::exchange(tasks_at_last_search_, tasks_begun_) > 1;
     const sys::spin_plan plan = {search_limit, streaming ? stream_interval : std::chrono::nanoseconds()};
-    return sys::spin_until([this] { return !queue_.looks_empty(); }, plan, spins_);
+    return sys::spin_until([this] { return !queue_.looks_empty(); }, sys::paced(plan, queue_.batch()), spins_);
 }
 
 /// Submitters woke nobody while this worker searched, so it passes the search on if they have queued more.

@@ -127,7 +127,7 @@ void fifo_queue::set_capacity(std::size_t capacity) noexcept {
     const end_lock held(tail_.mutex, tail_.pushed);
     bound_ = capacity;
     tail_.limit = tail_.pushed;
-    capacity_.store(capacity);
+    task_queue::set_capacity(capacity);
 }
 
 void fifo_queue::inspect(const std::function<void(const task&)>& visit) const {

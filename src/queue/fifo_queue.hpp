@@ -108,7 +108,7 @@ inline queue_ticket fifo_queue::append(task& work, future_state* state) noexcept
 [[gnu::always_inline]] inline bool fifo_queue::pop(task& into) noexcept {
     const end_lock held(head_.mutex, head_.taken);
     if (head_.taken == head_.pushed) [[unlikely]] {
-        head_.pushed = tail_.mutex.count_beyond(head_.taken);
+        head_.pushed = tail_.mutex.count_beyond(head_.taken, batch());
         if (head_.taken == head_.pushed) return false;
     }
     task* slot = head_.slot;

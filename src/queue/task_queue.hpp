@@ -15,6 +15,8 @@
 #include <optional>
 #include <vector>
 
+#include "sys/pacing.hpp"
+
 namespace weir::detail {
 
 class error_sink;
@@ -45,7 +47,10 @@ public:
 
     /// Takes the memory that a later set_capacity() needs, so that that cannot fail, and keeps it until then.
     virtual void reserve(std::size_t /*capacity*/) {}
-    virtual void set_capacity(std::size_t capacity) noexcept { capacity_.store(capacity); }
+    virtual void set_capacity(std::size_t capacity) noexcept {
+        batch_.store(sys::batch_for(capacity), std::memory_order_relaxed);
+        capacity_.store(capacity);
+    }
 
     /// Gives back the memory that a burst left behind.
     virtual void trim() noexcept {}
@@ -86,6 +91,8 @@ public:
         return pushed > taken ? static_cast<std::size_t>(pushed - taken) : 0;
     }
 
+    /// sys::batch_for() the capacity.
+    [[nodiscard]] std::uint32_t batch() const noexcept { return batch_.load(std::memory_order_relaxed); }
     [[nodiscard]] std::uint64_t pushed() const noexcept { return pushed_.count(); }
     [[nodiscard]] std::uint64_t taken() const noexcept { return taken_.count(); }
 
@@ -95,7 +102,7 @@ public:
 protected:
     /// Each kind of queue keeps the counts on the cache lines that it writes anyway.
     task_queue(std::size_t capacity, sys::counting_mutex& pushed, sys::counting_mutex& taken) noexcept
-        : capacity_(capacity), pushed_(pushed), taken_(taken) {}
+        : capacity_(capacity), pushed_(pushed), taken_(taken), batch_(sys::batch_for(capacity)) {}
 
     static void issue_ticket(const task& work, queue_ticket ticket) noexcept {
         if (future_state* state = task_access::state(work)) state->set_ticket(ticket);
@@ -109,6 +116,9 @@ protected:
     sys::paired<std::size_t> capacity_;
     sys::counting_mutex& pushed_;
     sys::counting_mutex& taken_;
+
+private:
+    sys::tally<std::uint32_t> batch_;  // relaxed: it only decides how long a spin waits between looks
 };
 
 struct queue_access {

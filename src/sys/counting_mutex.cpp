@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "sys/backoff.hpp"
+#include "sys/pacing.hpp"
 #include "sys/relax.hpp"
 
 namespace weir::detail::sys {
@@ -36,14 +37,13 @@ void counting_mutex::lock_contended() noexcept {
     wake_one(&awaited_);
 }
 
-/// Each read takes the cache line from the writer. Without this pause, about 5 µs, `empty-1` takes 60% longer,
-/// and with half of it `empty-4` takes 10% longer. It stays within what a waiter for the reader's own lock spins for.
-std::uint64_t counting_mutex::count_beyond(std::uint64_t known) const noexcept {
-    constexpr std::uint64_t worthwhile = 256;
-    constexpr int pauses = 256;
+/// Each read takes the cache line from the writer. Without the wait, `empty-1` takes 60% longer. It goes by the
+/// clock, as a pause is several times longer on some processors than on others. It had better stay shorter than
+/// retry_with_backoff(), or a thread that waits for the reader's own lock falls asleep.
+std::uint64_t counting_mutex::count_beyond(std::uint64_t known, std::uint32_t batch) const noexcept {
     const std::uint64_t seen = word_.load();
-    if ((seen & locked) == 0 || count_in(seen) - known >= worthwhile) return count_in(seen);
-    relax(pauses);
+    if ((seen & locked) == 0 || count_in(seen) - known >= batch) return count_in(seen);
+    for (const time_point filled = now() + time_to_fill(batch); now() < filled;) relax();
     return count();
 }
 

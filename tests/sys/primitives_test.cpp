@@ -84,7 +84,7 @@ TEST(CountingMutex, OnlyTheSettledCountWaitsForTheHoldersChange) {
     std::thread reader([&] { settled = mutex.settled_count(); });
     std::this_thread::sleep_for(a_moment);
     EXPECT_EQ(mutex.count(), 7U);
-    EXPECT_EQ(mutex.count_beyond(7), 7U);
+    EXPECT_EQ(mutex.count_beyond(7, 32), 7U);
     mutex.unlock(8);
     reader.join();
     EXPECT_EQ(settled, 8U);

@@ -89,8 +89,9 @@ public:
     /// Never waits, and so is no part of a pair.
     [[nodiscard]] std::uint64_t count() const noexcept { return count_in(word_.load()); }
 
-    /// count(), for a reader that has caught up to `known`. At the heels of a busy writer, it lingers for a moment.
-    [[nodiscard]] std::uint64_t count_beyond(std::uint64_t known) const noexcept;
+    /// count(), for a reader that has caught up to `known`. Less than `batch` behind a busy writer, it lingers for
+    /// about that many changes.
+    [[nodiscard]] std::uint64_t count_beyond(std::uint64_t known, std::uint32_t batch) const noexcept;
 
     /// Includes the change of whoever holds the lock now, which must not be the caller.
     [[nodiscard]] std::uint64_t settled_count() noexcept {

@@ -111,7 +111,8 @@ public:
         const std::uint64_t latest = count_.load(std::memory_order_seq_cst, where);
         return engine::is_hidden(store_) ? earlier_ : latest;
     }
-    [[nodiscard]] std::uint64_t count_beyond(std::uint64_t /*known*/, site where = site::current()) const noexcept {
+    [[nodiscard]] std::uint64_t count_beyond(std::uint64_t /*known*/, std::uint32_t /*batch*/,
+                                             site where = site::current()) const noexcept {
         return count(where);
     }
     [[nodiscard]] std::uint64_t settled_count(site where = site::current()) noexcept {
