@@ -14,6 +14,9 @@ endif()
 # Builds the GoogleTest program <name>_test, and registers each of its tests as <name>.<Suite>.<Test>.
 # LIBRARIES defaults to weir::weir, and TIMEOUT, for each test, to 120. Test code is compiled without optimisation,
 # which takes a third of the time, unless it is OPTIMIZED.
+#
+# Under a sanitizer a process takes longer to start than most tests take to run, so there the program is registered as
+# eight shards, <name>.shard_<n>, and TIMEOUT is for each shard.
 function(weir_add_test name)
     cmake_parse_arguments(PARSE_ARGV 1 arg "OPTIMIZED" "TIMEOUT" "SOURCES;LIBRARIES")
     if(NOT arg_LIBRARIES)
@@ -39,6 +42,14 @@ function(weir_add_test name)
     if(NOT arg_OPTIMIZED)
         target_compile_options(${name}_test PRIVATE -O0)
     endif()
-    gtest_discover_tests(${name}_test TEST_PREFIX "${name}." NO_PRETTY_VALUES
-        DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT ${arg_TIMEOUT})
+    if(WEIR_SANITIZED)
+        foreach(shard RANGE 7)
+            add_test(NAME ${name}.shard_${shard} COMMAND ${name}_test)
+            set_tests_properties(${name}.shard_${shard} PROPERTIES
+                ENVIRONMENT "GTEST_TOTAL_SHARDS=8;GTEST_SHARD_INDEX=${shard}" TIMEOUT ${arg_TIMEOUT})
+        endforeach()
+    else()
+        gtest_discover_tests(${name}_test TEST_PREFIX "${name}." NO_PRETTY_VALUES
+            DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT ${arg_TIMEOUT})
+    endif()
 endfunction()

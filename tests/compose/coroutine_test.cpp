@@ -15,6 +15,7 @@
 #include <chrono>
 #include <memory>
 #include <string>
+#include <thread>
 #include <vector>
 
 #include "compose/fixtures.hpp"
@@ -105,7 +106,8 @@ TEST(Coroutine, RefusedMoveThrowsAndCanBeRetriedForEver) {
         }
         co_return refusals;
     };
-    EXPECT_EQ(insist(full_executor()).get(), 20'000);
+    // On its own thread: after so many throws, AddressSanitizer's fake stack slows every later call on that thread.
+    const std::jthread insisting([&] { EXPECT_EQ(insist(full_executor()).get(), 20'000); });
 }
 
 TEST(Coroutine, RefusedReturnToItsExecutorThrows) {
