@@ -11,7 +11,7 @@ all: configure
 
 .PHONY: configure
 configure:
-	@.ci/install build libraries
+	@.ci/install build libraries $(if $(filter asan tsan,$(PRESET)),sanitizers)
 	@cmake --preset $(PRESET) --log-level=WARNING
 
 .PHONY: test
@@ -124,7 +124,7 @@ FUZZ ?= $(basename $(notdir $(wildcard fuzz/*.cpp)))
 FUZZ_SECONDS ?= 30
 .PHONY: fuzz
 fuzz:
-	@.ci/install fuzz
+	@.ci/install sanitizers
 	set -e; for name in $(FUZZ); do \
 	    mkdir -p build/fuzz/$$name.corpus; \
 	    clang++-19 -std=c++20 -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
