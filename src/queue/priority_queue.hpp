@@ -6,9 +6,8 @@
 #include <limits>
 #include <map>
 #include <utility>
-#include <vector>
 
-#include "queue/priority_level.hpp"
+#include "queue/arrival_list.hpp"
 #include "queue/task_queue.hpp"
 
 namespace weir::detail {
@@ -25,42 +24,39 @@ public:
     bool pop(task& into) noexcept override;
     task withdraw(queue_ticket ticket, const future_state* expected) noexcept override;
     void scan(const queued_task_visitor& visit) override;
-    void trim() noexcept override;
     void inspect(const std::function<void(const task&)>& visit) const override;
 
 private:
     static constexpr std::int64_t lowest = std::numeric_limits<std::int64_t>::min();
 
-    using entry = priority_level::entry;
-    using levels = std::map<std::int64_t, priority_level, std::greater<>,
-                            block_allocator<std::pair<const std::int64_t, priority_level>>>;
+    using levels = std::map<std::int64_t, arrival_list, std::greater<>,
+                            block_allocator<std::pair<const std::int64_t, arrival_list>>>;
 
     // With the tail's lock.
     [[nodiscard]] bool is_full() noexcept;
-    void append(task& work, queue_ticket& ticket);
+    inline void append(task& work, queue_ticket& ticket);
     // With both.
     void fetch_inbox() noexcept;
     // With the head's, which comes first.
+    void fetch_stream() noexcept;
     void catch_up() noexcept;
     bool sort_batch() noexcept;
-    bool take_unsorted(task& work, task& into) noexcept;
-    void take(levels::iterator level, entry& which, task& into) noexcept;
+    bool take_unsorted(task& into) noexcept;
+    void note_taken(levels::iterator level) noexcept;
     void show_all(const queued_task_visitor& visit) const;
 
     alignas(sys::false_sharing_size) sys::counting_mutex tail_;
     std::uint64_t pushes_ = 0;
     std::uint64_t known_takes_ = 0;
-    std::vector<task> inbox_;
-    std::int64_t best_in_inbox_ = lowest;
-    /// The same, where a worker can look without disturbing a submitter. It seldom changes between two fetches.
-    alignas(sys::false_sharing_size) sys::atomic<std::int64_t> best_shown_ = lowest;
+    arrival_list inbox_{arrival_list::longest_run};
+    /// Where a worker can look without disturbing a submitter. It seldom changes between two fetches.
+    alignas(sys::false_sharing_size) sys::atomic<std::int64_t> best_in_inbox_ = lowest;
 
     alignas(sys::false_sharing_size) sys::counting_mutex head_;
     std::uint64_t takes_ = 0;
     std::uint64_t fetched_ = 0;  // the number of the inbox's first task
-    /// The inbox as it was last fetched. Tasks stay here only for want of memory, and are then taken in any order.
-    std::vector<task> batch_;
-    bool has_had_burst_ = false;
+    /// The inbox as it was last fetched. Tasks stay here only for want of memory, and are then taken last.
+    arrival_list batch_{arrival_list::longest_run};
     levels levels_;
 };
 
