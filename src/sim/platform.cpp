@@ -78,6 +78,10 @@ bool other_threads_killed() noexcept {
 
 void discard_pages(void* /*memory*/, std::size_t /*size*/) noexcept {}
 
+time_point quick_now() noexcept {
+    return now();
+}
+
 // A body runs thousands of times. One that cares about errors sets on_error.
 void log_line(std::string_view /*line*/) noexcept {}
 
