@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/caught.hpp"
 #include "core/scoped_value.hpp"
 
 namespace weir::detail {
@@ -34,7 +33,7 @@ fork_team::fork_team(std::size_t threads) : threads_(threads), workers_(threads 
 
 void fork_team::equip(pool_options& options) {
     options.core_threads = options.max_threads = threads_;
-    options.queue = pool_access::queue_with_deques(workers_.size());
+    options.queue = pool_access::queue_with_deques(workers_.most());
     options.hooks.thread_start = [self = shared_from_this()](const thread_info& /*info*/) { self->enter(); };
     options.hooks.thread_exit = [self = shared_from_this()](const thread_info& /*info*/) { self->leave(); };
     thread_factory start = options.thread_factory ? std::move(options.thread_factory) : default_thread_factory;
@@ -48,15 +47,7 @@ void fork_team::equip(pool_options& options) {
 
 /// A worker that gets no deque runs its forks in turn. So does the one worker of the smallest pool, since it is faster.
 void fork_team::enter() noexcept {
-    if (threads_ == 1) return;
-    const sys::lock held(making_);
-    for (const auto& each : workers()) {
-        if (each->try_attach(*this)) return;
-    }
-    const std::size_t next = made_.load();
-    if (next == workers_.size() || caught([&] { workers_[next] = std::make_unique<fork_worker>(next); })) return;
-    workers_[next]->try_attach(*this);
-    made_.store(next + 1);
+    if (threads_ != 1) workers_.attach([this](fork_worker& each) { return each.try_attach(*this); });
 }
 
 void fork_team::leave() {
@@ -96,7 +87,7 @@ void fork_team::answer_call() {
     fork_worker* const self = fork_worker::current();
     if (self == nullptr) return;
     // Each thief starts after itself, so that they do not all rob the same worker.
-    const auto all = workers();
+    const auto all = workers_.all();
     for (std::size_t offset = 1; offset < all.size(); ++offset) {
         fork_worker& victim = *all[(self->index() + offset) % all.size()];
         while (victim.has_forks()) {
@@ -106,7 +97,7 @@ void fork_team::answer_call() {
 }
 
 bool fork_team::has_forks() const noexcept {
-    return std::ranges::any_of(workers(), [](const auto& each) { return each->has_forks(); });
+    return std::ranges::any_of(workers_.all(), [](const auto& each) { return each->has_forks(); });
 }
 
 }  // namespace weir::detail

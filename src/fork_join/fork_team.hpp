@@ -15,10 +15,9 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
-#include <span>
-#include <vector>
 
 #include "core/executor_state.hpp"
+#include "core/worker_slots.hpp"
 #include "fork_join/fork_worker.hpp"
 
 namespace weir::detail {
@@ -44,9 +43,6 @@ public:
 private:
     class duty;
 
-    [[nodiscard]] std::span<const std::unique_ptr<fork_worker>> workers() const noexcept {
-        return {workers_.data(), made_.load()};
-    }
     void make_call() noexcept;
     void answer_call();
     void enter() noexcept;
@@ -54,10 +50,7 @@ private:
     void linger();
 
     const std::size_t threads_;
-    // Each is made when a worker first needs it, and kept. The first `made_` exist.
-    std::vector<std::unique_ptr<fork_worker>> workers_;
-    sys::atomic<std::size_t> made_ = 0;
-    sys::mutex making_;
+    worker_slots<fork_worker> workers_;
     executor_state* pool_ = nullptr;  // kept alive by whoever uses it: a worker, or the fork_join_pool
     sys::paired<bool> called_ = false;
     sys::atomic<std::size_t> on_duty_ = 0;
