@@ -18,6 +18,7 @@
 #include <weir/future.hpp>
 
 #include <coroutine>
+#include <utility>
 
 namespace weir {
 
@@ -25,7 +26,10 @@ namespace weir {
 /// then it resumes on the thread that completes the future. The first move to `where` is subject to its overload
 /// policy, and after that a full executor still takes the coroutine. If `where` refuses, the `co_await` throws
 /// rejected_error on the thread that was refused. Throws std::invalid_argument for an empty executor.
-detail::destination resume_on(executor where);
+inline detail::destination resume_on(executor where) {
+    if (!where) detail::throw_empty_executor();
+    return detail::destination(std::move(where));
+}
 
 }  // namespace weir
 

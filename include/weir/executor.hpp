@@ -19,6 +19,9 @@ executor_backend& backend_of(const executor& handle);
 
 [[noreturn]] void throw_empty_executor();
 
+/// executor::from(), for a backend that is not null, by way of copy_reference().
+inline executor handle_to(const std::shared_ptr<executor_backend>& backend) noexcept;
+
 /// A copy of `reference`, and the last use of one. On a worker of that very pool, neither changes the shared count.
 std::shared_ptr<executor_backend> copy_reference(const std::shared_ptr<executor_backend>& reference) noexcept;
 void retire_reference(std::shared_ptr<executor_backend>& reference) noexcept;
@@ -53,6 +56,9 @@ public:
     /// Whether it refers to an executor.
     explicit operator bool() const noexcept { return backend_ != nullptr; }
 
+    /// Exchanges what the two refer to.
+    friend void swap(executor& left, executor& right) noexcept { left.backend_.swap(right.backend_); }
+
     /// Whether both refer to the same executor.
     friend bool operator==(const executor& left, const executor& right) noexcept {
         return left.backend_ == right.backend_;
@@ -61,6 +67,10 @@ public:
 private:
     friend submitter;
     friend executor_backend& detail::backend_of(const executor& handle);
+    friend executor detail::handle_to(const std::shared_ptr<executor_backend>& backend) noexcept;
+
+    explicit executor(const std::shared_ptr<executor_backend>& backend) noexcept
+        : backend_(detail::copy_reference(backend)) {}
 
     [[nodiscard]] executor_backend& backend() const {
         if (!backend_) detail::throw_empty_executor();
@@ -69,5 +79,9 @@ private:
 
     std::shared_ptr<executor_backend> backend_;
 };
+
+inline executor detail::handle_to(const std::shared_ptr<executor_backend>& backend) noexcept {
+    return executor(backend);
+}
 
 }  // namespace weir

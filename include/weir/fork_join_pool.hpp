@@ -91,6 +91,7 @@ public:
 
 private:
     friend submitter;
+    friend class task_group;
 
     [[nodiscard]] executor_backend& backend() const;
     [[nodiscard]] detail::fork_team& team() const;

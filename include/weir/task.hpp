@@ -138,6 +138,10 @@ struct task_access {
     static task for_state(future_state& state);
     /// The same, but it only has this context, and joins nothing.
     static task for_state(future_state& state, const context& values);
+    /// Makes an empty task the one that runs `state`, with no context. It takes over one reference.
+    static void point_at(task& work, future_state& state, task_label label) noexcept;
+    /// Gives an empty task the calling thread's context. False if that has a task_scope, or for want of memory.
+    static bool try_capture_context(task& work) noexcept;
     /// The context that the task will run in. It must not have started.
     static context_node* context_of(const task& work) noexcept;
     static void set_context(task& work, context values);
@@ -150,6 +154,11 @@ struct task_access {
         const bool has_future = work.operations_ != nullptr && work.operations_->run == nullptr;
         return has_future ? work.storage_.as<future_state*>() : nullptr;
     }
+
+    /// The same, for a task that is known to have one.
+    static future_state& known_state(const task& work) noexcept { return *work.storage_.as<future_state*>(); }
+    /// Empties such a task, which has no extras, and leaves its reference to the caller.
+    static void disown_state(task& work) noexcept { work.operations_ = nullptr; }
 
     /// The callable, if it is an F that is stored in place; otherwise null.
     template <class F>
@@ -180,6 +189,8 @@ struct task_access {
     /// For a task that has extras, and is about to run: removes them if they are only a priority that took no memory.
     static bool shed_priority(task& work) noexcept;
     static bool has_extras(const task& work) noexcept { return work.extras_ != nullptr; }
+    /// Whether they are more than a priority that took no memory.
+    static bool has_own_extras(const task& work) noexcept;
     static task_label label(const task& work) noexcept { return work.label_; }
     static std::int64_t priority(const task& work) noexcept {
         return work.extras_ != nullptr ? extra_priority(work) : 0;
@@ -210,9 +221,8 @@ struct task_access {
     static void drop(task& work, cancel_reason reason) noexcept;
 
 private:
-    static void point_at(task& work, future_state& state) noexcept;
     static void apply_extras(task& work, const task_options& options);
-    static void set_priority(task& work, std::int64_t priority);
+    static void apply_own_extras(task& work, const task_options& options);
     static void start_timeout(task& work, duration limit);
     static task_extras& extras(task& work);
     static std::int64_t extra_priority(const task& work) noexcept;

@@ -2,18 +2,20 @@
 /// Tasks that are waited for, and cancelled, as one.
 #pragma once
 
-#include <weir/detail/core/counted.hpp>
 #include <weir/detail/parallel/group_task.hpp>
 #include <weir/duration.hpp>
 #include <weir/executor.hpp>
 #include <weir/future.hpp>
 #include <weir/make_task.hpp>
 
+#include <exception>
 #include <stop_token>
 #include <type_traits>
 #include <utility>
 
 namespace weir {
+
+class fork_join_pool;
 
 namespace detail {
 class group_members;
@@ -35,7 +37,12 @@ struct group_options {
 class task_group {
 public:
     /// Throws std::invalid_argument for an empty executor.
-    explicit task_group(executor on, group_options options = {});
+    explicit task_group(const executor& on, const group_options& options = {}) : members_(members_for(on, options)) {}
+    /// The same. On a worker of that pool it is quicker than making a handle.
+    explicit task_group(const fork_join_pool& on, const group_options& options = {})
+        : members_(members_for(on, options)) {}
+    /// A temporary pool would be closed before the group was used.
+    explicit task_group(const fork_join_pool&& on, const group_options& options = {}) = delete;
     task_group(const task_group&) = delete;
     task_group& operator=(const task_group&) = delete;
     /// Waits, after cancelling if an exception is leaving the scope. A failure that no wait threw goes to `on_error`.
@@ -49,7 +56,10 @@ public:
             return;
         } else if constexpr (!detail::is_future<detail::call_result_t<F>>) {
             detail::require_target(function);
-            spawn_call(*new detail::group_call<std::decay_t<F>>(std::in_place, std::forward<F>(function)), options);
+            auto& state = *new detail::group_call<std::decay_t<F>>(std::in_place, std::forward<F>(function));
+            // A copy, so that options which are not needed need not be made.
+            if (detail::task_access::needs_extras(options)) return spawn_call(state, task_options(options));
+            spawn_plain(state, options.label);
         } else {
             auto made = make_task(std::forward<F>(function));
             made.second = {};
@@ -81,12 +91,17 @@ public:
     [[nodiscard]] bool cancelled() const noexcept;
 
 private:
+    static detail::group_members* members_for(const executor& on, const group_options& options);
+    static detail::group_members* members_for(const fork_join_pool& on, const group_options& options);
+
+    void end() noexcept;
     void spawn_task(task work, const task_options& options);
     void spawn_call(detail::group_task& state, const task_options& options);
+    void spawn_plain(detail::group_task& state, task_label label);
     void add_state(detail::future_state& state);
 
-    detail::counted<detail::group_members> members_;
-    int exceptions_at_start_;
+    detail::group_members* members_;  // it holds a reference
+    int exceptions_at_start_ = std::uncaught_exceptions();
 };
 
 }  // namespace weir

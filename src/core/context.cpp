@@ -10,6 +10,10 @@ context current_context() noexcept {
     return context::share(this_thread().locals);
 }
 
+bool has_context() noexcept {
+    return this_thread().locals != nullptr;
+}
+
 context exchange_context(context next) noexcept {
     return context::adopt(std::exchange(this_thread().locals, next.leak()));
 }

@@ -3,7 +3,7 @@
 #include <stdexcept>
 #include <utility>
 
-#include "core/spare_handles.hpp"
+#include "core/worker_spares.hpp"
 
 namespace weir {
 
@@ -25,13 +25,14 @@ executor_backend& backend_of(const executor& handle) {
 }
 
 std::shared_ptr<executor_backend> copy_reference(const std::shared_ptr<executor_backend>& reference) noexcept {
-    std::shared_ptr<executor_backend> copy = spare_handles::take(reference.get());
-    if (!copy) copy = reference;
-    return copy;
+    worker_spares* const own = worker_spares::of(reference.get());
+    if (own != nullptr && !own->references.empty()) return own->references.pop();
+    return reference;
 }
 
 void retire_reference(std::shared_ptr<executor_backend>& reference) noexcept {
-    spare_handles::keep(reference);
+    worker_spares* const own = worker_spares::of(reference.get());
+    if (own != nullptr && !own->references.full()) own->references.push(std::move(reference));
 }
 
 bool try_execute_intact(executor_backend& backend, task& work, const task_options& options) {

@@ -63,12 +63,15 @@ void run_deferred_listeners() noexcept {
     }
 }
 
-future_state::~future_state() {
-    if (notice_ == nullptr) return;
-    const std::unique_ptr<outcome_notice> notice(notice_);
-    if (was_read() || status() != task_status::failed) return;
-    report_to(notice->sink.get(), error_kind::unread_failure, "a task threw, and nobody read its future", notice->label,
-              error_);
+[[gnu::noinline]] void future_state::destroy_rare_members() noexcept {
+    if (const std::unique_ptr<outcome_notice> notice(notice_);
+        notice && !was_read() && status() == task_status::failed) {
+        report_to(notice->sink.get(), error_kind::unread_failure, "a task threw, and nobody read its future",
+                  notice->label, error_);
+    }
+    std::destroy_at(&stop_);
+    std::destroy_at(&source_);
+    std::destroy_at(&error_);
 }
 
 bool future_state::try_start() noexcept {

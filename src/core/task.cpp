@@ -121,14 +121,19 @@ task_extras* capture_context() {
     return this_thread().locals != nullptr ? extras_without_scope() : nullptr;
 }
 
-void task_access::point_at(task& work, future_state& state) noexcept {
+void task_access::point_at(task& work, future_state& state, task_label label) noexcept {
     ::new (static_cast<void*>(work.storage_.bytes)) future_state*(&state);
     work.operations_ = &state_operations;
+    work.label_ = label;
+}
+
+bool task_access::try_capture_context(task& work) noexcept {
+    return task_scope::current() == nullptr && !caught([&] { set_context(work, current_context()); });
 }
 
 task task_access::for_state(future_state& state) {
     task result;
-    point_at(result, state);
+    point_at(result, state, {});
     if (this_thread().locals != nullptr) [[unlikely]]
         inherit(result, state);
     return result;
@@ -136,7 +141,7 @@ task task_access::for_state(future_state& state) {
 
 task task_access::for_state(future_state& state, const context& values) {
     task result;
-    point_at(result, state);
+    point_at(result, state, {});
     if (values) extras(result).locals = values;
     return result;
 }
@@ -164,7 +169,7 @@ void task_access::start_timeout(task& work, duration limit) {
 
 void task_access::rebind(task& work, future_state& state) noexcept {
     state.add_reference();
-    point_at(work, state);
+    point_at(work, state, work.label_);
 }
 
 task_options task_access::options(const task& work) noexcept {
@@ -199,16 +204,6 @@ task_extras& task_access::extras(task& work) {
     return *work.extras_;
 }
 
-inline void task_access::set_priority(task& work, std::int64_t priority) {
-    task_extras* const usual =
-        work.extras_ == nullptr || work.extras_->shared ? shared_priorities::of(priority) : nullptr;
-    if (usual != nullptr) {
-        work.extras_ = usual;
-    } else {
-        extras(work).priority = priority;
-    }
-}
-
 bool task_access::shed_priority(task& work) noexcept {
     if (!work.extras_->shared) return false;
     work.extras_ = nullptr;
@@ -216,9 +211,19 @@ bool task_access::shed_priority(task& work) noexcept {
 }
 
 void task_access::apply_extras(task& work, const task_options& options) {
-    if (options.priority != 0) set_priority(work, options.priority);
+    const bool has_only_a_priority = !has_own_extras(work) && !options.expires_after && !options.timeout;
+    task_extras* const usual = has_only_a_priority ? shared_priorities::of(options.priority) : nullptr;
+    usual != nullptr ? void(work.extras_ = usual) : apply_own_extras(work, options);
+}
+
+[[gnu::noinline]] void task_access::apply_own_extras(task& work, const task_options& options) {
+    if (options.priority != 0) extras(work).priority = options.priority;
     if (options.expires_after) extras(work).expiry = deadline_after(*options.expires_after);
     if (options.timeout) start_timeout(work, *options.timeout);
+}
+
+bool task_access::has_own_extras(const task& work) noexcept {
+    return work.extras_ != nullptr && !work.extras_->shared;
 }
 
 std::int64_t task_access::extra_priority(const task& work) noexcept {

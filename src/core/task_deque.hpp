@@ -7,17 +7,27 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <new>
+#include <deque>
+#include <memory>
 #include <utility>
-#include <vector>
 
 namespace weir::detail {
 
-/// A list in order of arrival, linked through the slots of one array, so any task can leave in constant time. It has a
+/// A list in order of arrival, linked through numbered slots, so any task can leave in constant time. It has a
 /// lock, which costs its *owner* no more atomic operations than a lock-free deque would. Until another thread comes for
 /// a task, only the owner writes its cache lines.
 class alignas(sys::false_sharing_size) task_deque {
 public:
+    struct link {
+        link* older = this;  ///< or the next free slot
+        link* newer = this;
+        const void* whole = nullptr;
+    };
+    struct slot : link {
+        task work;
+        queue_ticket ticket;  ///< its rank is the deque's place and the slot's index
+    };
+
     /// `place` is its number among the deques of `home`.
     task_deque(std::size_t place, executor_state& home) noexcept : place_(place), home_(home) {}
 
@@ -35,27 +45,39 @@ public:
     // For the owner.
     void push(task& work, queue_ticket& ticket);
     bool take_newest(task& into) noexcept;
+    /// What find_part_of() finds.
+    bool take_part_of(const void* whole, task& into) noexcept;
     void trim() noexcept;
 
     /// A group that the owner makes has no lock of its own but this, which saves two atomic operations for each task.
-    [[nodiscard]] sys::brief_mutex& mutex() noexcept { return mutex_; }
+    [[nodiscard]] sys::mutex& mutex() noexcept { return mutex_; }
     // For the owner, with that lock.
-    /// Makes sure of a slot for the next push. False for want of memory.
-    bool has_free_slot() noexcept { return free_ != none || make_free_slot(); }
-    /// After that, for a task whose state no other thread can get at meanwhile.
-    queue_ticket push_unshared(task& work, const void* whole) noexcept {
-        future_state& state = *task_access::state(work);
-        const queue_ticket ticket = append(work, whole);
+    /// The empty task that the next push fills. Null for want of memory.
+    [[nodiscard]] task* next_task() noexcept {
+        return free_ != nullptr || make_free_slot() ? &static_cast<slot*>(free_)->work : nullptr;
+    }
+    /// Once that has a state which no other thread can get at meanwhile.
+    [[gnu::always_inline]] queue_ticket push_unshared(future_state& state, const void* whole) noexcept {
+        const queue_ticket ticket = append(whole);
         state.note_queued_unshared(&home_, ticket);
         return ticket;
     }
-    /// The newest task whose state's whole() this is, if it is among the last few.
-    bool take_part_of(const void* whole, task& into) noexcept {
-        index which = newest_;
-        for (int looks = 0; which != none && slots_[which].whole != whole; which = slots_[which].older) {
-            if (++looks == longest_look) return false;
+    /// The newest task whose state's whole() this is, if it is among the last few. Otherwise null.
+    [[nodiscard, gnu::always_inline]] slot* find_part_of(const void* whole) noexcept {
+        link* each = ends_.older;
+        for (int looks = 0; each->whole != whole; each = each->older) {
+            if (each == &ends_ || ++looks == longest_look) return nullptr;
         }
-        return take(which, into);
+        return static_cast<slot*>(each);
+    }
+    /// The caller must empty its task.
+    [[gnu::always_inline]] void remove(slot& spent) noexcept {
+        link& older = *spent.older;
+        link& newer = *spent.newer;
+        older.newer = &newer;
+        newer.older = &older;
+        spent.older = std::exchange(free_, &spent);
+        size_.store(size_.load(std::memory_order_relaxed) - 1, std::memory_order_relaxed);
     }
 
     // For any thread. These mean what task_queue's do.
@@ -67,8 +89,10 @@ public:
     /// It takes no lock.
     template <class Visitor>
     void inspect(const Visitor& visit) const {
-        for (index which = oldest_; which != none; which = slots_[which].newer)
-            visit(queue_ticket{rank_of(which), slots_[which].number}, slots_[which].work);
+        for (const link* each = ends_.newer; each != &ends_; each = each->newer) {
+            const auto& full = static_cast<const slot&>(*each);
+            visit(full.ticket, full.work);
+        }
     }
 
     /// What the queue remembers about the owner, apart from what thieves read.
@@ -80,62 +104,34 @@ public:
     alignas(sys::false_sharing_size) habits owners;
 
 private:
-    using index = std::uint32_t;
     static constexpr unsigned index_bits = 32;
-    static constexpr index none = ~index{0};
     /// A waiter finds a task that is further down than this through its ticket.
     static constexpr int longest_look = 64;
 
-    struct slot {
-        task work;
-        const void* whole = nullptr;
-        std::uint64_t number = 0;
-        index older = none;  ///< or the next free slot
-        index newer = none;
-    };
-
-    [[nodiscard]] std::int64_t rank_of(index which) const noexcept {
-        return static_cast<std::int64_t>(std::uint64_t{place_ + 1} << index_bits | which);
-    }
     bool make_free_slot() noexcept;
+    bool take(link* which, task& into) noexcept;
 
-    // With the lock, whose next holder or is_free() acquires these stores.
-    [[gnu::always_inline]] queue_ticket append(task& work, const void* whole) noexcept {
-        const index which = free_;
-        const std::uint64_t number = pushed();
-        slot& fresh = slots_[which];
-        free_ = fresh.older;
+    /// With the lock, whose next holder or is_free() acquires these stores.
+    [[gnu::always_inline]] queue_ticket append(const void* whole) noexcept {
+        auto& fresh = static_cast<slot&>(*std::exchange(free_, free_->older));
+        link& newest = *std::exchange(ends_.older, &fresh);
+        const queue_ticket ticket = {fresh.ticket.rank, pushed()};
+        fresh.older = &newest;
+        newest.newer = &fresh;
+        fresh.newer = &ends_;
         fresh.whole = whole;
-        fresh.number = number;
-        fresh.older = newest_;
-        fresh.newer = none;
-        (newest_ != none ? slots_[newest_].newer : oldest_) = which;
-        newest_ = which;
-        ::new (&fresh.work) task(std::move(work));
-        size_.store(++length_, std::memory_order_relaxed);
-        pushed_.store(number + 1, std::memory_order_relaxed);
-        return {rank_of(which), number};
-    }
-    /// `into` is empty.
-    [[gnu::always_inline]] bool take(index which, task& into) noexcept {
-        if (which == none) return false;
-        slot& spent = slots_[which];
-        (spent.older != none ? slots_[spent.older].newer : oldest_) = spent.newer;
-        (spent.newer != none ? slots_[spent.newer].older : newest_) = spent.older;
-        spent.older = std::exchange(free_, which);
-        size_.store(--length_, std::memory_order_relaxed);
-        ::new (&into) task(std::move(spent.work));
-        return true;
+        fresh.ticket.number = ticket.number;
+        pushed_.store(ticket.number + 1, std::memory_order_relaxed);
+        size_.store(size_.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
+        return ticket;
     }
 
-    alignas(sys::false_sharing_size) sys::brief_mutex mutex_;  // guards this group
-    index newest_ = none;
-    index oldest_ = none;
-    index free_ = none;
-    std::size_t length_ = 0;
-    std::vector<slot> slots_;
-    sys::atomic<std::size_t> size_ = 0;  // `length_`, for those without the lock
+    alignas(sys::false_sharing_size) sys::mutex mutex_;  // guards this group
+    link ends_;                                          // closes the ring: newer than the newest
+    link* free_ = nullptr;
+    sys::atomic<std::size_t> size_ = 0;
     sys::stat_counter<std::uint64_t> pushed_ = 0;
+    std::unique_ptr<std::deque<slot>> slots_;
 
     const std::size_t place_;
     executor_state& home_;

@@ -35,13 +35,25 @@ public:
           outer_locals_(std::exchange(thread.locals, take_locals(work))) {
         frame_.rules.run = this;
     }
+    /// For a task with no extras, whose state has been started. It needs no start().
+    [[gnu::always_inline]] task_run(task& work, future_state& started, executor_state& owner,
+                                    thread_context& thread) noexcept
+        : work_(work),
+          owner_(&owner),
+          unwoken_(nullptr),
+          state_(&started),
+          frame_(state_, {&owner, owner.errors(), this}, thread),
+          outer_locals_(std::exchange(thread.locals, nullptr)),
+          phase_(phase::started) {}
     task_run(const task_run&) = delete;
     task_run& operator=(const task_run&) = delete;
 
     [[gnu::always_inline]] ~task_run() {
+        context_node* const locals = std::exchange(frame_.thread().locals, outer_locals_);
+        if (locals == nullptr && !work_.holds_anything()) return;
         frame_.subject = nullptr;
         frame_.rules.run = outer();
-        if (context_node* locals = std::exchange(frame_.thread().locals, outer_locals_)) [[unlikely]]
+        if (locals != nullptr) [[unlikely]]
             locals->release();
         if (work_.holds_anything()) end();
     }
@@ -57,12 +69,6 @@ public:
         if (work_.extras_ != nullptr) [[unlikely]]
             return start_with_extras();
         if (state_ != nullptr && !state_->try_start()) return false;
-        phase_ = phase::started;
-        return true;
-    }
-
-    /// In place of that, for a task whose state has been started.
-    bool take_started() noexcept {
         phase_ = phase::started;
         return true;
     }
@@ -85,6 +91,16 @@ public:
     /// After invoking a plain task: whether it left nothing behind, so that this run can invoke another in its place.
     [[nodiscard]] bool reusable() const noexcept {
         return phase_ == phase::started && frame_.thread().locals == nullptr;
+    }
+
+    /// After invoking one with no extras: if the end would only have its state finish by itself, leaves that call and
+    /// the task's reference to the caller, and returns true.
+    [[nodiscard]] bool leave_finishing_to_caller() noexcept {
+        // Relaxed: whoever set the link was this thread, or a fork that it has joined.
+        if (phase_ != phase::completes_itself || link_.load(std::memory_order_relaxed) != nullptr) [[unlikely]]
+            return false;
+        task_access::disown_state(work_);
+        return true;
     }
 
     [[nodiscard]] bool expired() const noexcept { return phase_ == phase::expired; }

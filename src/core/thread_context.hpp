@@ -4,10 +4,13 @@
 #include <weir/detail/core/context.hpp>
 #include <weir/detail/core/future_state.hpp>
 #include <weir/detail/sys.hpp>
+#include <weir/task_options.hpp>
 
+#include <coroutine>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string_view>
 
 namespace weir {
@@ -20,13 +23,30 @@ class dependency_walk;  // NOLINT(cppcoreguidelines-virtual-class-destructor): i
 class error_sink;
 class executor_state;
 class run_frame;
-class spare_handles;
 class task_deque;
+class worker_spares;
 
 /// What a worker's wait means for its pool.
 enum class blocking : bool {
     replaceable,  ///< another worker could use its CPU meanwhile
     joining       ///< it waits for a fork that a thief is running, and helps with that as soon as it can
+};
+
+/// How a worker may run a task inside the current one, if that could just as well be run later.
+enum class nesting : std::uint8_t {
+    none,   ///< its pool is stopped, or its stack is deep
+    whole,  ///< by run_nested(), since the pool times its tasks or has hooks for them
+    light
+};
+
+/// Tasks that an adapter has for a worker, one after another.
+class task_stream {
+public:
+    /// Moves the next into `into`, which is empty, if there is one and it is plain.
+    virtual bool next_plain(task& into) noexcept = 0;
+
+protected:
+    ~task_stream() = default;
 };
 
 /// The worker that a thread is.
@@ -50,20 +70,28 @@ public:
     /// Shows another label for what it is running.
     virtual void relabel(const char* label) noexcept = 0;
     virtual void note_steal() noexcept = 0;
-    // A task may go straight into the worker's deque between these two, which are called under no lock.
-    /// False if the task must take the usual way.
-    virtual bool prepare_push(task& work) noexcept = 0;
-    /// False if the pool was shut down meanwhile, and `work` has the task again, uncounted.
-    virtual bool confirm_push(task& work, const future_state* state, queue_ticket ticket) = 0;
-
     /// Runs a task of its pool inside the current one.
     virtual void run_nested(task& work) = 0;
-    /// The same, given stack to spare, for a task with no extras whose state the caller has started.
-    virtual void run_started(task& work) = 0;
-    /// For one that has a deque: whether it may run a task from that now, which would otherwise wait for its turn.
-    virtual bool may_run_early() noexcept = 0;
-    /// Whether its stack is still shallow enough for a task that could just as well be run later.
-    [[nodiscard]] virtual bool has_stack_to_spare() const noexcept = 0;
+
+    // Every task of a tree passes through some of the next few. So they are not virtual, but defined by the pool, whose
+    // worker is the only kind of host.
+    /// Under the lock of the worker's deque, before a task goes straight into its next_task(). False if that must take
+    /// the usual way.
+    bool prepare_push(task& empty) noexcept;
+    /// Afterwards, under no lock. False if the pool was shut down meanwhile, and `back` has the task, uncounted.
+    bool confirm_push(std::optional<task>& back, const future_state* state, queue_ticket ticket);
+    [[nodiscard]] nesting nesting_allowed() const noexcept;
+    /// The same, for a task of its deque that would otherwise wait for its turn.
+    nesting nesting_out_of_turn() noexcept;
+
+    // These three need nesting::light.
+    /// What the pool's run_here() does, for a plain task and then for those of `rest`. It may stop after any.
+    virtual void run_stream(task& first, task_stream& rest) = 0;
+    /// For the state of a task with no extras, which the caller has started. It takes over the task's reference, unless
+    /// it returns true: the caller must then have the state finish by itself.
+    bool run_started(future_state& state, task_label label);
+    /// Counts and shows a coroutine's stretch as a task of the pool, but runs it as a part of the current task.
+    void run_as_part(std::coroutine_handle<> stretch);
 
     /// A worker is *finishing* from the end of its task's callable until it goes for the next. It counts as free
     /// meanwhile, so that whoever sees the task's future ready finds it so.
@@ -81,7 +109,7 @@ struct thread_context {
     context_node* locals = nullptr;  ///< owns a reference
     thread_host* host = nullptr;
     task_deque* deque = nullptr;  ///< on a worker of a fork_join_pool
-    spare_handles* handles = nullptr;
+    worker_spares* spares = nullptr;
     std::uint64_t pool_id = 0;  ///< of the pool that joins this thread; it stays set while thread-locals are destroyed
     dependency_walk* helping = nullptr;     ///< the wait that this thread is running a task for
     const error_sink* reporting = nullptr;  ///< whose handler this thread is in

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "fork_join/fork_team.hpp"
+#include "parallel/group_members.hpp"
 #include "sys/platform.hpp"
 
 namespace weir {
@@ -118,6 +119,10 @@ executor_backend& fork_join_pool::backend() const {
 detail::fork_team& fork_join_pool::team() const {
     if (!team_) throw std::logic_error("weir: this fork_join_pool was moved from");
     return *team_;
+}
+
+detail::group_members* task_group::members_for(const fork_join_pool& on, const group_options& options) {
+    return detail::group_members::make(on, on.backend(), options);
 }
 
 }  // namespace weir

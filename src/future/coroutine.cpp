@@ -1,9 +1,8 @@
 #include <weir/coroutine.hpp>
 #include <weir/live_executors.hpp>
 
-#include <algorithm>
-#include <iterator>
 #include <memory>
+#include <optional>
 #include <utility>
 
 #include "core/caught.hpp"
@@ -11,14 +10,10 @@
 #include "core/inline_redirect.hpp"
 #include "core/task_deque.hpp"
 #include "core/task_run.hpp"
+#include "core/worker_spares.hpp"
 #include "future/suspension_count.hpp"
 
 namespace weir {
-
-detail::destination resume_on(executor where) {
-    if (!where) detail::throw_empty_executor();
-    return detail::destination(std::move(where));
-}
 
 std::size_t suspended_coroutines() noexcept {
     return detail::suspension_count::total();
@@ -31,34 +26,65 @@ namespace detail {
 class coroutine_core::resumption final : public future_state {
 public:
     static task make_task(coroutine_core& core, bool yields = false) {
-        auto& state = *new resumption;
+        auto& state = *new resumption(core, yields);
         auto coroutines_own = counted<future_state>::adopt(&state);
         task work = task_access::for_state(state, {});
-        if (yields) task_access::mark_admitted(work);  // which keeps it out of a deque
-        state.core_ = &core;
-        state.coroutine_ = core.state_.get();
-        if (core.shared_) {
-            core.state_->follow_once_started(std::move(coroutines_own));
-        } else {
-            core.state_->follow_once_started_unshared(std::move(coroutines_own));
-        }
+        core.state_->follow_once_started(std::move(coroutines_own));
         return work;
     }
 
-    /// The short way, for a coroutine's first task on a worker that has a deque. False if the task is still the
-    /// caller's.
-    static bool keep_in_deque(task& work) {
-        thread_host& host = this_worker();
-        const future_state* const state = task_access::state(work);
-        if (!host.prepare_push(work)) return false;
-        task_deque& deque = *this_thread().deque;
-        queue_ticket ticket;
+    /// The short way, for a coroutine that no other thread knows of, on a worker of the pool `to`. Returns as
+    /// suspend_for() does.
+    [[gnu::always_inline]] static bool keep_in_deque(coroutine_core& core, executor& to, const thread_context& thread) {
+        task_deque& deque = *thread.deque;
+        thread_host& host = *thread.host;
+        resumption* const state = make_or_reuse(core, *thread.spares);
+        std::optional<queue_ticket> ticket;
         {
             const sys::lock held(deque.mutex());
-            if (!deque.has_free_slot()) return false;
-            ticket = deque.push_unshared(work, state->whole());
+            if (task* const work = deque.next_task(); work != nullptr && host.prepare_push(*work)) [[likely]] {
+                task_access::point_at(*work, *state, {});
+                core.state_->follow_once_started_unshared(counted<future_state>::adopt(state));
+                core.admitted_by_[0] = &backend_of(to);
+                swap(core.home_, to);
+                core.shared_ = true;
+                ticket = deque.push_unshared(*state, state->coroutine_);
+            }
         }
-        return host.confirm_push(work, state, ticket);
+        if (!ticket) [[unlikely]] {
+            delete state;
+            return core.move_to(to);
+        }
+        std::optional<task> back;
+        return host.confirm_push(back, state, *ticket) || core.send_home(*back, false, to);
+    }
+
+    /// For a state that only_follows(), and one of whose references the caller holds. If the next stretch of its
+    /// coroutine is in the deque and nothing else knows of that, this returns the coroutine, as if never suspended.
+    [[gnu::always_inline]] static coroutine_core* try_take_back(future_state& whole,
+                                                                const thread_context& thread) noexcept {
+        task_deque& deque = *thread.deque;
+        auto& spares = thread.spares->stretches;
+        resumption* taken = nullptr;
+        {
+            const sys::lock held(deque.mutex());
+            task_deque::slot* const found = deque.find_part_of(&whole);
+            if (found == nullptr || task_access::has_extras(found->work)) [[unlikely]]
+                return nullptr;
+            future_state& state = task_access::known_state(found->work);
+            if (!state.is_alone(task_status::pending) || whole.has_listeners_unshared()) [[unlikely]]
+                return nullptr;
+            taken = static_cast<resumption*>(&state);
+            if (taken->core_->had_context_ || taken->core_->other_context_) [[unlikely]]
+                return nullptr;
+            task_access::disown_state(found->work);
+            deque.remove(*found);
+        }
+        coroutine_core& core = *taken->core_;
+        std::unique_ptr<future_state> spent(whole.stop_following_unshared().leak());
+        if (!spares.full()) spares.push(std::move(spent));
+        core.shared_ = false;
+        return &core;
     }
 
     /// Gives the task to an executor that has not admitted the coroutine yet, so its overload policy applies.
@@ -82,9 +108,20 @@ public:
     }
 
 private:
-    resumption() noexcept : future_state(2) {}  // the task's reference, and the coroutine's
+    /// It has the task's reference, and the coroutine's.
+    resumption(coroutine_core& core, bool yields) noexcept
+        : future_state(2), core_(&core), coroutine_(core.state_.get()), yields_(yields) {}
+
+    static resumption* make_or_reuse(coroutine_core& core, worker_spares& spares) {
+        if (spares.stretches.empty()) return new resumption(core, false);
+        auto* const kept = static_cast<resumption*>(spares.stretches.pop().release());
+        kept->core_ = &core;
+        kept->coroutine_ = core.state_.get();
+        return kept;
+    }
 
     [[nodiscard]] const void* whole() const noexcept override { return coroutine_; }
+    [[nodiscard]] bool yields() const noexcept override { return yields_; }
 
     bool invoke() override {
         coroutine_core& core = *std::exchange(core_, nullptr);
@@ -102,47 +139,82 @@ private:
             std::exchange(core_, nullptr)->destroy_frame()->give_up(cause());
     }
 
-    coroutine_core* core_ = nullptr;
-    const void* coroutine_ = nullptr;  // its state
+    coroutine_core* core_;
+    const void* coroutine_;  // its state
+    bool yields_;
     sys::atomic<bool> submitting_ = false;
 };
 
-coroutine_core::coroutine_core(future_state& adopted, std::coroutine_handle<> frame)
-    : state_(counted<future_state>::adopt(&adopted)), frame_(frame), other_context_(current_context()) {
-    state_->start_unshared();
-    if (!other_context_) return;
-    shared_ = true;
-    auto futures_own = counted<future_state>::adopt(&adopted);
+void coroutine_core::take_threads_context() {
+    other_context_ = current_context();
+    shared_ = had_context_ = true;
+    auto futures_own = counted<future_state>::adopt(state_.get());
     join_scope(*state_);
     static_cast<void>(futures_own.leak());
 }
 
-/// A coroutine that a worker is running may run the next stretch of the one that it awaits, if that is in this worker's
-/// deque. The worker would otherwise suspend the first, take that stretch, and then queue and resume the first again.
-void coroutine_core::run_stretch_of(future_state& source) {
-    if (stretch_ == nullptr || !home_ || !works_with_deque_for(backend_of(home_))) return;
-    thread_host& host = this_worker();
-    if (!host.may_run_early()) return;
-    task_deque& deque = *this_thread().deque;
-    task next;
-    {
-        const sys::lock held(deque.mutex());
-        if (!deque.take_part_of(&source, next)) return;
-    }
-    stretch_->follow(counted<future_state>::share(&source));
-    host.run_nested(next);
-}
-
 bool coroutine_core::suspend_until(future_state& source) {
     run_stretch_of(source);
-    if (source.ready()) return false;
+    return !source.ready() && listen_to(source);
+}
+
+/// A coroutine that a worker is running may run the next stretch of the one that it awaits, if that is in this worker's
+/// deque. The worker would otherwise suspend the first, take that stretch, and then queue and resume the first again.
+[[gnu::always_inline]] inline void coroutine_core::run_stretch_of(future_state& source) {
+    const thread_context& thread = this_thread();
+    if (stretch_ == nullptr || !home_ || !works_with_deque_for(backend_of(home_))) return;
+    thread_host& host = *thread.host;
+    const nesting allowed = host.nesting_out_of_turn();
+    if (allowed == nesting::none) return;
+    const bool may_lend = allowed == nesting::light && thread.locals == nullptr &&
+                          stretch_->status() != task_status::cancelled && source.only_follows();
+    coroutine_core* const awaited = may_lend ? resumption::try_take_back(source, thread) : nullptr;
+    awaited != nullptr ? lend_stretch_to(*awaited, host) : run_task_of(source);
+}
+
+[[gnu::noinline]] void coroutine_core::run_task_of(future_state& source) {
+    task next;
+    if (!this_thread().deque->take_part_of(&source, next)) return;
+    stretch_->follow(counted<future_state>::share(&source));
+    this_worker().run_nested(next);
+}
+
+/// Nothing but this coroutine could cancel that one, so a request to stop the one task serves both. They are linked
+/// only if that one comes to be suspended.
+[[gnu::always_inline]] inline void coroutine_core::lend_stretch_to(coroutine_core& awaited, thread_host& host) {
+    future_state& result = *awaited.state_;
+    awaited.stretch_ = stretch_;
+    awaited.stretch_is_lent_ = true;
+    host.run_as_part(awaited.frame_);
+    if (stretch_->status() != task_status::cancelled || !result.ready()) [[likely]]
+        return;
+    result.mark_read();
+    error_ = caught([this] { throw cancelled_error(stretch_->cause()); });
+}
+
+/// Before anything that lets another thread know of its state. A cancellation of a lent stretch then reaches that.
+inline void coroutine_core::share() noexcept {
     shared_ = true;
+    if (stretch_is_lent_) [[unlikely]]
+        stretch_->follow(state_);
+}
+
+void coroutine_core::leave_thread() noexcept {
+    share();
+    stretch_ = nullptr;
+    stretch_is_lent_ = false;
+    swap_context();
+}
+
+[[gnu::noinline]] bool coroutine_core::listen_to(future_state& source) {
+    share();
     state_->follow(counted<future_state>::share(&source));
     if (source.ready()) {  // as it often is when this coroutine has been cancelled
-        if (stretch_ != nullptr) state_->follow(counted<future_state>::share(stretch_));
+        if (stretch_ != nullptr && !stretch_is_lent_) state_->follow(counted<future_state>::share(stretch_));
         return false;
     }
     home_was_open_ = !home_ || accepting(home_);
+    stretch_is_lent_ = false;
     leave_thread();
     suspension_count::add(1);
     source.listen(*this);
@@ -166,47 +238,52 @@ void coroutine_core::on_ready() noexcept {
     inline_redirect::run_or_divert(std::move(work));
 }
 
-bool coroutine_core::suspend_for(const executor& to) {
+bool coroutine_core::suspend_for(executor& to) {
+    const thread_context& thread = this_thread();
+    const bool is_new = !shared_ && stretch_ == nullptr && thread.locals == nullptr;
+    return is_new && works_with_deque_for(backend_of(to)) ? resumption::keep_in_deque(*this, to, thread) : move_to(to);
+}
+
+[[gnu::noinline]] bool coroutine_core::move_to(executor& to) {
+    if (stretch_is_lent_) share();
     if (is_inline(to)) {
         home_ = {};
         return false;
     }
-    const bool has_deque = works_with_deque_for(backend_of(to));
-    const bool has_short_way = has_deque && !shared_;
-    const bool moves = home_ != to;
-    task work = resumption::make_task(*this, has_deque && !moves);
-    executor before = moves ? std::exchange(home_, to) : executor();
+    task work = resumption::make_task(*this, home_ == to);
     const bool was_admitted = note_admission(to);
+    swap(home_, to);
+    stretch_is_lent_ = false;
     leave_thread();
-    if (has_short_way && resumption::keep_in_deque(work)) return true;
+    return send_home(work, was_admitted, to);
+}
 
-    // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): the frame may be gone before the executor returns
-    const executor next = to;
+/// False if the new home refuses, and the coroutine goes on here.
+[[gnu::noinline]] bool coroutine_core::send_home(task& work, bool was_admitted, executor& home_before) {
+    const executor next = home_;  // the frame may be gone before the executor returns
     const bool is_new = !was_admitted && accepting(next);
     std::exception_ptr refusal = is_new ? resumption::submit(next, work) : resumption::resume(next, work);
     if (!refusal) return true;
 
     if (is_new) admitted_by_[0] = nullptr;
     swap_context();
-    if (moves) home_ = std::move(before);
+    home_ = std::move(home_before);
     error_ = std::move(refusal);
     return false;
 }
 
 bool coroutine_core::note_admission(const executor& to) noexcept {
     const void* const backend = &backend_of(to);
-    auto* const place = std::find(std::begin(admitted_by_), std::end(admitted_by_) - 1, backend);
-    const bool known = std::exchange(*place, backend) == backend;
-    std::rotate(std::begin(admitted_by_), place, place + 1);
-    return known;
+    const void* moved_down = backend;
+    for (const void*& each : admitted_by_) {
+        std::swap(each, moved_down);
+        if (moved_down == backend) return true;
+    }
+    return false;
 }
 
-void coroutine_core::throw_if_refused() {
-    if (error_) std::rethrow_exception(std::exchange(error_, nullptr));
-}
-
-void coroutine_core::throw_if_stopped() const {
-    if (state_->stop_requested()) throw_cancelled();
+void coroutine_core::throw_error() {
+    std::rethrow_exception(std::exchange(error_, nullptr));
 }
 
 void coroutine_core::throw_cancelled() const {
@@ -222,15 +299,18 @@ counted<future_state> coroutine_core::destroy_frame() noexcept {
 }
 
 void coroutine_core::finish() noexcept {
+    if (shared_ || error_ || this_thread().locals != nullptr) [[unlikely]]
+        return finish_shared();
+    future_state& state = *state_.leak();
+    frame_.destroy();
+    state.succeed_and_release_unshared();
+}
+
+[[gnu::noinline]] void coroutine_core::finish_shared() noexcept {
     std::exception_ptr error = std::move(error_);
-    const future_state* const stretch = stretch_;
-    const bool shared = shared_;
+    const future_state* const stretch = stretch_is_lent_ ? nullptr : stretch_;
     swap_context();
     counted<future_state> state = destroy_frame();
-    if (!shared && !error) {
-        state->succeed_unshared();
-        return state.leak()->release_unshared();
-    }
     if (const task_run* run = run_frame::current().run; run != nullptr && stretch != nullptr && run->state() == stretch)
         run->note_nearly_done();
     if (error) return state->finish_by(std::move(error));

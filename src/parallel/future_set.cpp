@@ -37,46 +37,69 @@ void future_set::submit(task work, const task_options& options, starter start) {
 }
 
 void future_set::submit(group_task& state, const task_options& options) {
-    auto members_own = counted<future_state>::adopt(&state);
-    task work = task_access::for_state(state);
-    if (!options.label.empty()) task_access::apply(work, {.label = options.label});
-    // A task in a scope is known to that as well.
-    const bool is_alone = !task_access::needs_extras(options) && task_scope::current() == nullptr;
-    if (is_alone && works_with_deque_for(backend_of(on_)) && try_keep_in_deque(state, work))
-        return static_cast<void>(members_own.leak());
-    submit(std::move(work), options);
+    const auto members_own = counted<future_state>::adopt(&state);
+    submit(task_access::for_state(state), options);
 }
 
-/// False if the state is no member after all, and the task intact.
-[[gnu::always_inline]] inline bool future_set::try_keep_in_deque(group_task& state, task& work) {
-    thread_host& host = this_worker();
-    task_deque& deque = *this_thread().deque;
-    const bool shares_lock = &mutex_ == &deque.mutex();
-    // Two workers must not each hold their own deque's lock and want the other's.
-    if ((!shares_lock && &mutex_ != &own_mutex_) || !host.prepare_push(work)) return false;
+void future_set::submit_plain(group_task& state, task_label label) {
+    const thread_context& thread = this_thread();
+    if (thread.deque == nullptr || &mutex_ != &thread.deque->mutex() ||
+        !try_keep_in_deque(state, label, thread, [] { return true; })) [[unlikely]]
+        submit_with_own_lock(state, label);
+}
+
+[[gnu::noinline]] void future_set::submit_with_own_lock(group_task& state, task_label label) {
+    const thread_context& thread = this_thread();
+    // Not if the set's lock is another deque's: two workers must not each hold their own and want the other's.
+    if (&mutex_ != &own_mutex_ || !works_with_deque_for(backend_of(on_)) ||
+        !try_keep_in_deque(state, label, thread, [&] { return sys::lock(thread.deque->mutex()); }))
+        submit(state, {.label = label});
+}
+
+/// False if the task must take the usual way, and the state is as it was.
+template <class LockDeque>
+inline bool future_set::try_keep_in_deque(group_task& state, task_label label, const thread_context& thread,
+                                          const LockDeque& lock_deque) {
+    task_deque& deque = *thread.deque;
+    thread_host& host = *thread.host;
+    const bool has_context = thread.locals != nullptr;
     queue_ticket ticket;
     bool wanted = false;
     {
         // A thief needs the set's lock to finish the task, and so finds it a member.
         const sys::lock held(mutex_);
-        std::optional<sys::lock<sys::brief_mutex>> deque_held;
-        if (!shares_lock) deque_held.emplace(deque.mutex());
-        if (cancelled_ || !deque.has_free_slot()) return false;
+        [[maybe_unused]] const auto deque_held = lock_deque();
+        task* const work = cancelled_ ? nullptr : deque.next_task();
+        if (work == nullptr || !host.prepare_push(*work)) [[unlikely]]
+            return false;
+        // A task in a scope would be known to that as well.
+        if (has_context && !task_access::try_capture_context(*work)) [[unlikely]]
+            return false;
+        task_access::point_at(*work, state, label);
         state.owner = this;
-        ticket = deque.push_unshared(work, this);
-        state.where = member_stage::untried;
-        list(member_stage::untried).append(state);
-        ++unfinished_;
-        at_rest_.store(false, std::memory_order_relaxed);  // whoever must wait for this member is told of it later
+        ticket = deque.push_unshared(state, this);
+        enlist(state, member_stage::untried);
         wanted = searchers_ != 0;
-        if (wanted) add_reference();
+        if (wanted) [[unlikely]]
+            add_reference();
     }
-    if (wanted) counted<future_set>::adopt(this)->changed_.notify();
-    if (host.confirm_push(work, &state, ticket)) return true;
-    // The usual way will meet the same refusal, and deal with it.
-    if (leave_before(member_stage::cancelled, state)) return false;
-    task_access::drop(work, cancel_reason::requested);
+    if (wanted) [[unlikely]]
+        notify_and_release();
+    if (std::optional<task> back; !host.confirm_push(back, &state, ticket)) [[unlikely]]
+        submit_again(state, *back);
     return true;
+}
+
+/// For a task that was taken back. The usual way will meet the same refusal, and deal with it.
+[[gnu::noinline]] void future_set::submit_again(group_task& state, task& work) {
+    if (!leave_before(member_stage::cancelled, state)) return task_access::drop(work, cancel_reason::requested);
+    const auto members_own = counted<future_state>::adopt(&state);
+    const task_options options = task_access::options(work);
+    submit(std::move(work), options);
+}
+
+[[gnu::noinline]] void future_set::notify_and_release() noexcept {
+    counted<future_set>::adopt(this)->changed_.notify();
 }
 
 void future_set::add(future_state& state) {
@@ -95,11 +118,8 @@ future_set::separate_member& future_set::make_member(future_state& state, task s
 
 bool future_set::enter(set_member& newcomer) noexcept {
     const sys::lock held(mutex_);
-    newcomer.where = cancelled_ ? member_stage::cancelled : member_stage::joining;
     if (cancelled_) newcomer.moved_at = ++moves_;
-    list(newcomer.where).append(newcomer);
-    ++unfinished_;
-    at_rest_.store(false, std::memory_order_relaxed);  // as in try_keep_in_deque()
+    enlist(newcomer, cancelled_ ? member_stage::cancelled : member_stage::joining);
     return !cancelled_;
 }
 
@@ -123,12 +143,6 @@ void future_set::move(set_member& which, member_stage to) noexcept {
     if (to == member_stage::tried || to == member_stage::cancelled) which.moved_at = ++moves_;
 }
 
-/// With the lock.
-inline void future_set::remove(set_member& which) noexcept {
-    list(which.where).remove(which);
-    if (--unfinished_ == 0 && !troubled_) at_rest_.store(true, std::memory_order_release);
-}
-
 void future_set::note_trouble() noexcept {
     troubled_ = true;
     at_rest_.store(false, std::memory_order_relaxed);  // a waiter that must see it is ordered after it anyway
@@ -139,24 +153,14 @@ void set_member::on_ready() noexcept {
     owner->leave(*this, true);
 }
 
-void group_task::finish_by_itself() noexcept {
-    // One that was handed back and given to another executor may be known to that.
-    if (is_alone(task_status::running) && owner->leave_before(member_stage::tried, *this)) return release_unshared();
+void group_task::finish_as_future() noexcept {
     listen(*this);
     succeed();
 }
 
-inline bool future_set::leave_before(member_stage stage, set_member& built_in) noexcept {
-    counted<future_set> awaited;
-    {
-        const sys::lock held(mutex_);
-        if (built_in.where >= stage) return false;
-        built_in.owner = nullptr;
-        remove(built_in);
-        if (unfinished_ == 0 && changed_.has_waiters()) awaited = counted<future_set>::share(this);
-    }
-    if (awaited) changed_.notify();
-    return true;
+void group_task::finish_by_itself() noexcept {
+    if (!owner->leave_unnoticed(*this)) return finish_as_future();
+    release_unshared();
 }
 
 void future_set::leave(set_member& which, bool ready) noexcept {

@@ -13,6 +13,7 @@
 #include <memory>
 
 #include "core/helping_wait.hpp"
+#include "core/worker_spares.hpp"
 #include "parallel/member_list.hpp"
 
 namespace weir::detail {
@@ -28,19 +29,15 @@ namespace weir::detail {
 /// A member enters under the same lock that the set is cancelled under, so either the cancellation finds it or it
 /// finds the cancellation. Each member holds a reference to the set until it is ready, unless it is built into a
 /// group_task: a group waits for its members before it ends.
-class future_set : public block_allocated {
+class future_set : public reusable_group, public block_allocated {
 public:
-    future_set(const future_set&) = delete;
-    future_set& operator=(const future_set&) = delete;
-    virtual ~future_set();
+    ~future_set() override;
 
     // Relaxed: the caller already holds a reference.
     void add_reference() noexcept { references_.fetch_add(1, std::memory_order_relaxed); }
     void release() noexcept {
         // Each holder's release pairs with the last holder's acquire.
-        if (references_.load(std::memory_order_acquire) == 1 ||
-            references_.fetch_sub(1, std::memory_order_acq_rel) == 1)
-            delete this;
+        if (has_one_holder() || references_.fetch_sub(1, std::memory_order_acq_rel) == 1) delete this;
     }
 
     /// How a task is given to the executor.
@@ -49,9 +46,11 @@ public:
     /// Gives the executor a task that has a future, or drops it if the set is cancelled. If that throws, the task is
     /// no member.
     void submit(task work, const task_options& options, starter start = nullptr);
-    /// The same for a new state, whose references it takes over. On a worker that has a deque in the set's executor,
-    /// that state is its own member.
+    /// The same for a new state, whose references it takes over.
     void submit(group_task& state, const task_options& options);
+    /// The same with no option but a label. On a worker that has a deque in the set's executor, that state is its own
+    /// member.
+    void submit_plain(group_task& state, task_label label);
     /// Makes a member of a future that is under way.
     void add(future_state& state);
     /// Cancels the members, and those that come later.
@@ -72,6 +71,8 @@ protected:
 
     /// `is_group`: whether a wait is for every member, and those are parts of the waiter's own work.
     future_set(executor&& on, bool is_group);
+
+    [[nodiscard]] bool has_one_holder() const noexcept { return references_.load(std::memory_order_acquire) == 1; }
 
     /// Under no lock, while the member still counts as unfinished.
     virtual void before_judging(future_state& /*ready*/) noexcept {}
@@ -97,7 +98,7 @@ protected:
 
     [[nodiscard]] const executor& target() const noexcept { return on_; }
 
-    sys::brief_mutex& mutex_;  // its own, or for a group that a worker made, that of the worker's deque
+    sys::mutex& mutex_;  // its own, or for a group that a worker made, that of the worker's deque
     bool cancelled_ = false;
 
 private:
@@ -122,12 +123,34 @@ private:
     /// Returns false if the set is cancelled. The caller must then cancel the newcomer.
     bool enter(set_member& newcomer) noexcept;
     void watch(separate_member& joined) noexcept;
-    inline bool try_keep_in_deque(group_task& state, task& work);
+    void submit_with_own_lock(group_task& state, task_label label);
+    template <class LockDeque>
+    [[gnu::always_inline]] inline bool try_keep_in_deque(group_task& state, task_label label,
+                                                         const thread_context& thread, const LockDeque& lock_deque);
+    void submit_again(group_task& state, task& work);
+    void notify_and_release() noexcept;
+    inline bool run_member_lightly(const thread_context& thread);
+    bool run_member(const thread_context& thread);
+    // With the lock.
+    void enlist(set_member& newcomer, member_stage where) noexcept {
+        list(newcomer.where = where).append(newcomer);
+        ++unfinished_;
+        at_rest_.store(false, std::memory_order_relaxed);  // whoever must wait for this member is told of it later
+    }
     void move(set_member& which, member_stage to) noexcept;
-    void remove(set_member& which) noexcept;
+    void remove(set_member& which) noexcept {
+        list(which.where).remove(which);
+        if (--unfinished_ == 0 && !troubled_) at_rest_.store(true, std::memory_order_release);
+    }
+
     void leave(set_member& which, bool ready) noexcept;
     /// Takes out a member that is built in, unless it has got to `stage` or beyond.
-    bool leave_before(member_stage stage, set_member& built_in) noexcept;
+    inline bool leave_before(member_stage stage, set_member& built_in) noexcept;
+    /// The same for one whose callable has returned, unless another thread may know of it. One that was handed back and
+    /// given to another executor may be known to that.
+    [[gnu::always_inline]] bool leave_unnoticed(group_task& returned) noexcept {
+        return returned.is_alone(task_status::running) && leave_before(member_stage::tried, returned);
+    }
     static void destroy(set_member& gone) noexcept;
     void cancel_members() noexcept;
     bool try_one();
@@ -135,7 +158,7 @@ private:
 
     const bool is_group_;
     bool troubled_ = false;
-    sys::brief_mutex own_mutex_;
+    sys::mutex own_mutex_;
     sys::atomic<bool> at_rest_ = true;
     executor on_;
     std::array<member_list, static_cast<std::size_t>(member_stage::finished) + 1> members_;
@@ -147,5 +170,19 @@ private:
     std::unique_ptr<search> kept_search_;
     sys::stat_counter<std::size_t> references_ = 1;
 };
+
+[[gnu::always_inline]] inline bool future_set::leave_before(member_stage stage, set_member& built_in) noexcept {
+    {
+        const sys::lock held(mutex_);
+        if (built_in.where >= stage) return false;
+        built_in.owner = nullptr;
+        remove(built_in);
+        if (unfinished_ != 0 || !changed_.has_waiters()) [[likely]]
+            return true;
+        add_reference();
+    }
+    notify_and_release();
+    return true;
+}
 
 }  // namespace weir::detail

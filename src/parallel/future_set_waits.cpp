@@ -12,21 +12,49 @@ namespace weir::detail {
 bool future_set::run_own_members() {
     const thread_context& thread = this_thread();
     while (!is_at_rest()) {
-        if (thread.deque == nullptr || thread.first_deferred != nullptr || thread.deque->home().stopping())
-            return false;
-        const bool may_start = &mutex_ == &thread.deque->mutex() && thread.host->has_stack_to_spare();
-        task work;
-        bool started = false;
-        {
-            const sys::lock held(thread.deque->mutex());
-            if (!thread.deque->take_part_of(this, work)) return false;
-            // Under the set's lock, no other thread can come to know of it.
-            future_state& state = *task_access::state(work);
-            started = may_start && !task_access::has_extras(work) && state.is_alone(task_status::pending);
-            if (started) state.start_unshared();
-        }
-        started ? thread.host->run_started(work) : thread.host->run_nested(work);
+        if (thread.deque == nullptr || thread.first_deferred != nullptr) return false;
+        if (!run_member_lightly(thread) && !run_member(thread)) return false;
     }
+    return true;
+}
+
+/// One lock covers taking the task and starting it. False if that will not do for the newest member in the deque.
+[[gnu::always_inline]] inline bool future_set::run_member_lightly(const thread_context& thread) {
+    task_deque& deque = *thread.deque;
+    thread_host& host = *thread.host;
+    if (&mutex_ != &deque.mutex() || thread.locals != nullptr || host.nesting_allowed() != nesting::light) [[unlikely]]
+        return false;
+    group_task* member = nullptr;
+    task_label label;
+    {
+        const sys::lock held(deque.mutex());
+        task_deque::slot* const found = deque.find_part_of(this);
+        if (found == nullptr || task_access::has_extras(found->work)) [[unlikely]]
+            return false;
+        // Under the set's lock, no other thread can come to know of it.
+        future_state& state = task_access::known_state(found->work);
+        if (!state.is_alone(task_status::pending)) [[unlikely]]
+            return false;
+        state.start_unshared();
+        member = static_cast<group_task*>(&state);
+        label = task_access::label(found->work);
+        task_access::disown_state(found->work);
+        deque.remove(*found);
+    }
+    if (!host.run_started(*member, label)) [[unlikely]]
+        return true;
+    if (leave_unnoticed(*member)) [[likely]] {
+        delete member;  // both of its references are this thread's
+    } else {
+        counted<group_task>::adopt(member)->finish_as_future();
+    }
+    return true;
+}
+
+[[gnu::noinline]] bool future_set::run_member(const thread_context& thread) {
+    task work;
+    if (thread.deque->home().stopping() || !thread.deque->take_part_of(this, work)) return false;
+    thread.host->run_nested(work);
     return true;
 }
 

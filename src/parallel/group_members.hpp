@@ -13,6 +13,19 @@ class group_members final : public future_set {
 public:
     group_members(executor&& on, group_options&& options);
 
+    /// One that the calling thread has kept, or else a new one. `on` is an executor or a pool, with this backend.
+    template <class Executor>
+    static group_members* make(const Executor& on, const executor_backend& backend, const group_options& options) {
+        worker_spares* const own = worker_spares::of(&backend);
+        if (own == nullptr || own->groups.empty() || options.stop.stop_possible()) [[unlikely]]
+            return make_afresh(on, options);
+        auto* const kept = static_cast<group_members*>(own->groups.pop().release());
+        kept->options_.keep_going = options.keep_going;
+        return kept;
+    }
+    /// In place of release(): keeps it for make(), if it is as new. Otherwise false.
+    inline bool try_keep() noexcept;
+
     /// Waits without throwing, and lets go of the stop token.
     void close() noexcept;
     /// As task_group::wait() and wait_for().
@@ -31,9 +44,15 @@ private:
         std::optional<cancel_cause> lost;
     };
 
+    template <class Executor>
+    [[gnu::noinline]] static group_members* make_afresh(const Executor& on, const group_options& options) {
+        return new group_members(executor(on), group_options(options));
+    }
+
     void before_judging(future_state& ready) noexcept override { ready.drop_value(); }
     verdict judge(future_state& ready) noexcept override;
     [[nodiscard]] bool satisfied() const noexcept override { return unfinished() == 0; }
+    void wait_and_throw();
     ending reset() noexcept;
     void throw_outcome();
 

@@ -19,6 +19,15 @@ group_members::group_members(executor&& on, group_options&& options)
     on_stop_.emplace(options_.stop, cancel_on_stop{this});
 }
 
+[[gnu::always_inline]] inline bool group_members::try_keep() noexcept {
+    const thread_context& thread = this_thread();
+    if (thread.deque == nullptr || &mutex_ != &thread.deque->mutex() || thread.spares->groups.full() || !is_at_rest() ||
+        !has_one_holder()) [[unlikely]]
+        return false;
+    thread.spares->groups.push(std::unique_ptr<reusable_group>(this));
+    return true;
+}
+
 void group_members::close() noexcept {
     if (run_own_members()) return;
     wait(on_deadlock::block);
@@ -27,7 +36,10 @@ void group_members::close() noexcept {
 }
 
 void group_members::join() {
-    if (run_own_members()) return;
+    if (!run_own_members()) wait_and_throw();
+}
+
+[[gnu::noinline]] void group_members::wait_and_throw() {
     wait(on_deadlock::throw_error);
     throw_outcome();
 }
@@ -73,15 +85,20 @@ group_members::ending group_members::reset() noexcept {
 
 }  // namespace detail
 
-task_group::task_group(executor on, group_options options)
-    : members_(
-          detail::counted<detail::group_members>::adopt(new detail::group_members(std::move(on), std::move(options)))),
-      exceptions_at_start_(std::uncaught_exceptions()) {}
+detail::group_members* task_group::members_for(const executor& on, const group_options& options) {
+    return detail::group_members::make(on, detail::backend_of(on), options);
+}
 
 task_group::~task_group() {
-    if (members_->is_at_rest()) return;
-    if (std::uncaught_exceptions() > exceptions_at_start_) cancel();
-    members_->close();
+    if (!members_->try_keep()) end();
+}
+
+[[gnu::noinline]] void task_group::end() noexcept {
+    if (!members_->is_at_rest()) {
+        if (std::uncaught_exceptions() > exceptions_at_start_) cancel();
+        members_->close();
+    }
+    if (!members_->try_keep()) members_->release();
 }
 
 void task_group::spawn_task(task work, const task_options& options) {
@@ -90,6 +107,10 @@ void task_group::spawn_task(task work, const task_options& options) {
 
 void task_group::spawn_call(detail::group_task& state, const task_options& options) {
     members_->submit(state, options);
+}
+
+void task_group::spawn_plain(detail::group_task& state, task_label label) {
+    members_->submit_plain(state, label);
 }
 
 void task_group::add_state(detail::future_state& state) {

@@ -3,7 +3,6 @@
 #include <stdexcept>
 #include <utility>
 
-#include "core/spare_handles.hpp"
 #include "pool/pool_core.hpp"
 
 namespace weir {
@@ -124,9 +123,8 @@ pool_stats thread_pool::stats() const {
 }
 
 executor thread_pool::get_executor() const {
-    detail::pool_core& core = core_of(*this);
-    std::shared_ptr<executor_backend> spare = detail::spare_handles::take(&core);
-    return executor::from(spare ? std::move(spare) : core.shared_from_this());
+    static_cast<void>(core_of(*this));
+    return detail::handle_to(core_);
 }
 
 }  // namespace weir

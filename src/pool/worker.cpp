@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "core/scoped_value.hpp"
-#include "core/spare_handles.hpp"
+#include "core/worker_spares.hpp"
 #include "pool/paced_run.hpp"
 
 namespace weir::detail {
@@ -43,9 +43,9 @@ void worker::run() {
     thread_->host = this;
     thread_->pool_id = pool_.listing.id();
     record_.os_id.store(sys::thread_id());
+    worker_spares spares(*core_);
     if (pool_.stealing != nullptr) thread_->deque = pool_.stealing->attach(*core_);
     try {
-        const spare_handles spares(*core_);
         const run_frame working(nullptr, {core_.get(), pool_.errors.get()}, *thread_);
         pool_.call_hook(pool_.options.hooks.thread_start, "the thread_start hook threw", "", info_);
         relay_ ? run_relayed() : work();
@@ -110,14 +110,14 @@ void worker::work() {
 }
 
 /// Returns whether the task threw with no future to take the exception. With `waiters`, the caller wakes those.
-[[gnu::always_inline]] inline bool worker::run_task(task& work, const sys::word** waiters, bool started) {
-    if (!started && task_access::is_plumbing(work)) [[unlikely]] {
+[[gnu::always_inline]] inline bool worker::run_task(task& work, const sys::word** waiters) {
+    if (task_access::is_plumbing(work)) [[unlikely]] {
         run_plumbing(work);
         return false;
     }
-    const activity doing = begin(work, pool_.limits().reads_clock() ? sys::now() : record_.clock.read());
+    const activity doing = begin(work, pool_.limits().reads_clock() ? sys::quick_now() : record_.clock.read());
     task_run run(work, core_.get(), *thread_, waiters);
-    if (started ? run.take_started() : run.start()) [[likely]] {
+    if (run.start()) [[likely]] {
         watches_tasks_ ? invoke_watched(run, work) : run.invoke();
         if (pool_.limits().reads_clock()) [[unlikely]]
             record_times(work, doing, run);
@@ -143,11 +143,11 @@ inline bool worker::needs_only_calling(task& work) const noexcept {
            (!task_access::has_extras(work) || task_access::shed_priority(work));
 }
 
-/// run_task() for `next` and each such task after it, which can all share one task_run. The first other task that it
-/// takes is left in `next`.
-[[gnu::noinline]] bool worker::run_plain_tasks(task& next) {
+/// run_task() for `work`, which needs only calling, and each such task that `takes_next()` then puts there. They can
+/// all share one task_run.
+template <class Next>
+inline bool worker::run_while(task& work, const Next& takes_next) {
     worker_record& record = record_;
-    task work = std::move(next);
     task_run run(work, core_.get(), *thread_);
     run.start();
     last_end_ = sys::never;
@@ -160,35 +160,25 @@ inline bool worker::needs_only_calling(task& work) const noexcept {
         if (!run.reusable()) [[unlikely]]
             return count_ended(run);
         add_own(record.completed);
-        record.show_idle();
-    } while (next_task(work) && needs_only_calling(work));
-    next = std::move(work);
+    } while (takes_next());
     return false;
+}
+
+/// The first other task that it takes is left in `next`.
+[[gnu::noinline]] bool worker::run_plain_tasks(task& next) {
+    task work = std::move(next);
+    return run_while(work, [&, &record = record_]() {
+        record.show_idle();
+        if (next_task(work) && needs_only_calling(work)) [[likely]]
+            return true;
+        next = std::move(work);
+        return false;
+    });
 }
 
 /// A task that follows another at once starts when that one ended, which saves one of its readings of the clock.
 inline sys::time_point worker::start_of_next() noexcept {
-    return last_end_ != sys::never ? last_end_ : sys::now();
-}
-
-[[gnu::always_inline]] inline activity worker::begin(const task& work, sys::time_point since) noexcept {
-    const activity doing = {++tasks_begun_, task_access::label(work).c_str(), since};
-    record_.show(doing);
-    sys::step("run the task");
-    return doing;
-}
-
-inline bool worker::count_ended(const task_run& run) noexcept {
-    if (run.expired()) [[unlikely]] {
-        shared_counters::add(pool_.counters.dropped);
-        return false;
-    }
-    add_own(record_.completed);
-    if (!run.error()) [[likely]]
-        return false;
-    add_own(record_.failed);
-    run.report_failure();
-    return !run.has_future();
+    return last_end_ != sys::never ? last_end_ : sys::quick_now();
 }
 
 void worker::invoke_watched(task_run& run, const task& work) {
@@ -203,7 +193,7 @@ void worker::invoke_watched(task_run& run, const task& work) {
 void worker::record_times(task& work, activity doing, const task_run& run) noexcept {
     const pool_limits limits = pool_.limits();
     if (!limits.reads_clock()) return;
-    const sys::time_point ended = sys::now();
+    const sys::time_point ended = sys::quick_now();
     if (limits.measures_timings() && doing.since != sys::never) {
         label_place_ = pool_.workers.place_of_label(doing.label, label_place_);
         record_.record_timings({.submitted = task_access::submitted_at(work),
@@ -218,29 +208,6 @@ void worker::record_times(task& work, activity doing, const task_run& run) noexc
         observer->on_task({info_, record_.os_id.load(), doing.serial, doing.label, doing.since, ended});
 }
 
-bool worker::prepare_push(task& work) noexcept {
-    if (!pool_.word.load().running() || pool_.listing.inherited()) return false;
-    if (pool_.limits().measures_timings()) [[unlikely]]
-        task_access::submitted_at(work) = sys::now();
-    return true;
-}
-
-bool worker::confirm_push(task& work, const future_state* state, queue_ticket ticket) {
-    return core_->way_in.confirm(work, state, ticket);
-}
-
-bool worker::may_run_early() noexcept {
-    return has_stack_to_spare() && !pool_.word.load().stopped() && pool_.stealing->may_skip_turn();
-}
-
-/// Returns what to show again once the task that is run inside it has ended.
-[[gnu::always_inline]] inline activity worker::pause_outer_task() noexcept {
-    if (finishing_) stop_finishing();
-    activity outer = record_.own_current();
-    if (outer.since == sys::never) outer.since = record_.clock.spell().end();  // a later spell may follow meanwhile
-    return outer;
-}
-
 void worker::run_nested(task& work) {
     const activity outer = pause_outer_task();
     if (nested_ < most_nested_ || !run_on_fresh_stack(work)) {
@@ -250,12 +217,15 @@ void worker::run_nested(task& work) {
     record_.show(outer);
 }
 
-void worker::run_started(task& work) {
+void worker::run_stream(task& first, task_stream& rest) {
     const activity outer = pause_outer_task();
-    {
-        const scoped_value deeper(nested_, nested_ + 1);
-        run_task(work, nullptr, true);
-    }
+    const scoped_value deeper(nested_, nested_ + 1);
+    add_own(record_.let_through);
+    run_while(first, [&] {
+        if (pool_.word.load().stopped() || !rest.next_plain(first)) return false;
+        add_own(record_.let_through);
+        return true;
+    });
     record_.show(outer);
 }
 

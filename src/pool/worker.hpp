@@ -41,6 +41,8 @@ public:
     void run_nested(task& work) override;
 
 private:
+    friend thread_host;
+
     void started(thread handle) noexcept override;
     void run() override;
     void never_ran() noexcept override;
@@ -50,11 +52,7 @@ private:
     [[nodiscard]] std::size_t index() override;
     [[nodiscard]] bool runs_awaited() const noexcept override { return pool_.options.run_awaited_in_place; }
     void note_steal() noexcept override { add_own(record_.steals); }
-    bool prepare_push(task& work) noexcept override;
-    bool confirm_push(task& work, const future_state* state, queue_ticket ticket) override;
-    void run_started(task& work) override;
-    bool may_run_early() noexcept override;
-    [[nodiscard]] bool has_stack_to_spare() const noexcept override { return nested_ < most_nested_ / 2; }
+    void run_stream(task& first, task_stream& rest) override;
     void relabel(const char* label) noexcept override { record_.show({++tasks_begun_, label, record_.clock.read()}); }
 
     [[nodiscard]] inline bool should_leave(control seen) const noexcept;
@@ -66,14 +64,16 @@ private:
     bool look_for_task(task& into);
     bool take_queued(task& into) noexcept;
 
-    bool run_task(task& work, const sys::word** waiters, bool started = false);
-    activity pause_outer_task() noexcept;
+    bool run_task(task& work, const sys::word** waiters);
+    inline activity pause_outer_task() noexcept;
     void run_plumbing(task& work);
     [[nodiscard]] bool needs_only_calling(task& work) const noexcept;
     sys::time_point start_of_next() noexcept;
     bool run_plain_tasks(task& next);
-    activity begin(const task& work, sys::time_point since) noexcept;
-    bool count_ended(const task_run& run) noexcept;
+    template <class Next>
+    [[gnu::always_inline]] inline bool run_while(task& work, const Next& takes_next);
+    inline activity begin(const task& work, sys::time_point since) noexcept;
+    inline bool count_ended(const task_run& run) noexcept;
     void invoke_watched(task_run& run, const task& work);
     void record_times(task& work, activity doing, const task_run& run) noexcept;
 
@@ -141,6 +141,34 @@ private:
 
 [[gnu::always_inline]] inline bool worker::should_leave(control seen) const noexcept {
     return (idle_since_ != sys::never || !pool_.settings.is_usual(seen)) && is_unneeded(seen);
+}
+
+[[gnu::always_inline]] inline activity worker::begin(const task& work, sys::time_point since) noexcept {
+    const activity doing = {++tasks_begun_, task_access::label(work).c_str(), since};
+    record_.show(doing);
+    sys::step("run the task");
+    return doing;
+}
+
+inline bool worker::count_ended(const task_run& run) noexcept {
+    if (run.expired()) [[unlikely]] {
+        shared_counters::add(pool_.counters.dropped);
+        return false;
+    }
+    add_own(record_.completed);
+    if (!run.error()) [[likely]]
+        return false;
+    add_own(record_.failed);
+    run.report_failure();
+    return !run.has_future();
+}
+
+/// Returns what to show again once the task that is run inside it has ended.
+[[gnu::always_inline]] inline activity worker::pause_outer_task() noexcept {
+    if (finishing_) stop_finishing();
+    activity outer = record_.own_current();
+    if (outer.since == sys::never) outer.since = record_.clock.spell().end();  // a later spell may follow meanwhile
+    return outer;
 }
 
 inline bool worker::is_unneeded(control seen) const noexcept {

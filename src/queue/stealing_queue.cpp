@@ -1,6 +1,5 @@
 #include "queue/stealing_queue.hpp"
 
-#include "core/caught.hpp"
 #include "core/executor_state.hpp"
 
 namespace weir::detail {
@@ -9,8 +8,6 @@ namespace {
 /// Every so many turns a worker's own oldest task comes first, and more rarely another's, whose owner may be stuck.
 constexpr std::uint64_t turns_between_oldest = 32;
 constexpr std::uint64_t turns_between_thefts = 1024;
-/// The turn that follows costs a tree of coroutines a suspension at each level.
-constexpr std::uint32_t most_skipped_turns = 2048;
 /// No tree needs so many. A longer deque is served oldest first, or a task that makes another and then posts itself
 /// again would have it grow for ever.
 constexpr std::size_t longest_stack = 512;
@@ -18,7 +15,8 @@ constexpr std::size_t longest_stack = 512;
 /// A runner's turns, and a coroutine that yields, must go behind what is waiting. A call for a thief is meant for
 /// another worker.
 bool belongs_outside(const task& work) noexcept {
-    return task_access::has_extras(work) && (task_access::is_plumbing(work) || task_access::is_admitted(work));
+    const future_state* const state = task_access::state(work);
+    return task_access::is_plumbing(work) || (state != nullptr && state->yields());
 }
 
 }  // namespace
@@ -28,16 +26,7 @@ stealing_queue::stealing_queue(std::size_t most_deques) : fifo_queue(no_bound, f
 }
 
 task_deque* stealing_queue::attach(executor_state& pool) noexcept {
-    const sys::lock held(making_);
-    for (const auto& each : deques()) {
-        if (each->try_attach()) return each.get();
-    }
-    const std::size_t next = made_.load();
-    if (next == deques_.size() || caught([&] { deques_[next] = std::make_unique<task_deque>(next, pool); }))
-        return nullptr;
-    deques_[next]->try_attach();
-    made_.store(next + 1);
-    return deques_[next].get();
+    return deques_.attach([](task_deque& each) { return each.try_attach(); }, pool);
 }
 
 inline task_deque* stealing_queue::own_deque() const noexcept {
@@ -67,13 +56,9 @@ bool stealing_queue::pop_unchanged(task& into) noexcept {
     return fifo_queue::pop(into) || steal(nullptr, 0, into);
 }
 
-bool stealing_queue::may_skip_turn() noexcept {
-    task_deque::habits& own = own_deque()->owners;
-    if (!fifo_looks_empty()) return false;
-    if (++own.skipped_turns < most_skipped_turns) return true;
+void stealing_queue::give_oldest_the_next_turn(task_deque::habits& own) noexcept {
     own.skipped_turns = 0;
     own.turns += turns_between_oldest - 1 - own.turns % turns_between_oldest;
-    return false;
 }
 
 /// A pop that fails takes the lock's cache line from the other workers, and a look takes the submitter's. So a worker
@@ -85,7 +70,7 @@ inline bool stealing_queue::pop_outside(bool& was_busy, task& into) noexcept {
 
 /// The oldest task of the first deque that has one, counting round from `first`.
 bool stealing_queue::steal(const task_deque* own, std::uint64_t first, task& into) noexcept {
-    const auto all = deques();
+    const auto all = deques_.all();
     for (std::size_t offset = 0; offset < all.size(); ++offset) {
         task_deque& victim = *all[static_cast<std::size_t>((first + offset) % all.size())];
         if (!victim.take_oldest(into)) continue;
@@ -97,14 +82,14 @@ bool stealing_queue::steal(const task_deque* own, std::uint64_t first, task& int
 
 task stealing_queue::withdraw(queue_ticket ticket, const future_state* expected) noexcept {
     if (ticket.rank == 0) return fifo_queue::withdraw(ticket, expected);
-    const auto all = deques();
+    const auto all = deques_.all();
     const std::uint64_t place = task_deque::place_in(ticket);
     return place < all.size() ? all[static_cast<std::size_t>(place)]->withdraw(ticket, expected) : task();
 }
 
 void stealing_queue::scan(const queued_task_visitor& visit) {
     fifo_queue::scan(visit);
-    for (const auto& each : deques()) {
+    for (const auto& each : deques_.all()) {
         const sys::lock held(each->mutex());
         each->inspect(visit);
     }
@@ -117,12 +102,13 @@ void stealing_queue::trim() noexcept {
 
 void stealing_queue::inspect(const std::function<void(const task&)>& visit) const {
     fifo_queue::inspect(visit);
-    for (const auto& each : deques()) each->inspect([&](queue_ticket /*ticket*/, const task& work) { visit(work); });
+    for (const auto& each : deques_.all())
+        each->inspect([&](queue_ticket /*ticket*/, const task& work) { visit(work); });
 }
 
 std::uint64_t stealing_queue::count_in_deques(deque_count which) const noexcept {
     std::uint64_t total = 0;
-    for (const auto& each : deques()) {
+    for (const auto& each : deques_.all()) {
         switch (which) {
             case deque_count::size: total += each->size(); break;
             case deque_count::settled_size: total += each->settled_size(); break;

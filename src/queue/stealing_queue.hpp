@@ -2,11 +2,10 @@
 #pragma once
 
 #include <cstddef>
-#include <memory>
-#include <span>
-#include <vector>
+#include <cstdint>
 
 #include "core/task_deque.hpp"
+#include "core/worker_slots.hpp"
 #include "queue/fifo_queue.hpp"
 
 namespace weir::detail {
@@ -24,8 +23,13 @@ public:
     /// A deque that has no owner, or null if there can be no more. What its last owner left is still in it.
     [[nodiscard]] task_deque* attach(executor_state& pool) noexcept;
 
-    /// For a worker that has a deque: whether it may take its next task from that without coming to pop().
-    bool may_skip_turn() noexcept;
+    /// For the owner of a deque: whether it may take its next task from that without coming to pop().
+    bool may_skip_turn(task_deque& deque) const noexcept {
+        if (!fifo_looks_empty()) return false;
+        if (++deque.owners.skipped_turns < most_skipped_turns) return true;
+        give_oldest_the_next_turn(deque.owners);
+        return false;
+    }
 
     bool push(task& work, queue_ticket& ticket) override;
     void push_beyond_bound(task& work, queue_ticket& ticket) override { push(work, ticket); }
@@ -36,19 +40,17 @@ public:
     void inspect(const std::function<void(const task&)>& visit) const override;
 
 private:
-    [[nodiscard]] std::span<const std::unique_ptr<task_deque>> deques() const noexcept {
-        return {deques_.data(), made_.load()};
-    }
+    /// The turn that follows costs a tree of coroutines a suspension at each level.
+    static constexpr std::uint32_t most_skipped_turns = 2048;
+
+    static void give_oldest_the_next_turn(task_deque::habits& own) noexcept;
     [[nodiscard]] task_deque* own_deque() const noexcept;
     [[nodiscard]] std::uint64_t count_in_deques(deque_count which) const noexcept override;
     bool pop_unchanged(task& into) noexcept override;
     bool pop_outside(bool& was_busy, task& into) noexcept;
     bool steal(const task_deque* own, std::uint64_t first, task& into) noexcept;
 
-    // Each is made when a worker first needs it, and kept. The first `made_` exist.
-    alignas(sys::false_sharing_size) std::vector<std::unique_ptr<task_deque>> deques_;
-    sys::paired<std::size_t> made_ = 0;
-    sys::mutex making_;
+    alignas(sys::false_sharing_size) worker_slots<task_deque> deques_;
 };
 
 }  // namespace weir::detail

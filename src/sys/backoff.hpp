@@ -1,5 +1,10 @@
 #pragma once
 
+#include <weir/detail/sys.hpp>
+
+#include <algorithm>
+#include <chrono>
+
 #include "sys/relax.hpp"
 
 namespace weir::detail::sys {
@@ -16,5 +21,21 @@ bool retry_with_backoff(const Attempt& attempt) noexcept {
     }
     return false;
 }
+
+/// An unlock that is a plain store may miss a flag that a waiter sets in the very same moment, so every sleep has an
+/// end. It grows only while the flag stays set.
+class missed_wake_guard {
+public:
+    time_point end(bool has_just_set_flag) noexcept {
+        nap_ = has_just_set_flag ? first_nap : std::min(2 * nap_, longest_nap);
+        return now() + nap_;
+    }
+
+private:
+    static constexpr std::chrono::milliseconds first_nap{1};
+    static constexpr std::chrono::milliseconds longest_nap{1000};
+
+    std::chrono::milliseconds nap_ = first_nap;
+};
 
 }  // namespace weir::detail::sys

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <array>
 #include <cstddef>
+#include <cstdint>
 #include <mutex>
 #include <new>
 #include <utility>
@@ -22,11 +23,8 @@
 namespace weir::detail::sys {
 namespace {
 
-/// malloc hands out 24, 40, 56 ... usable bytes, so blocks of these sizes waste none of what it takes.
-constexpr std::size_t smallest_block = 24;
-constexpr std::size_t size_step = 16;
-constexpr std::size_t size_classes = 40;  // up to 648 bytes, which most coroutine frames fit in
-constexpr std::size_t batch_length = 64;
+constexpr std::size_t size_classes = block_class(largest_block) + 1;
+constexpr std::uint32_t batch_length = 64;
 
 /// For all sizes together. With 1 MiB, the `futures` benchmark spent a third of its time in the heap.
 constexpr std::size_t depot_budget = std::size_t{8} << 20U;
@@ -34,23 +32,19 @@ constexpr std::size_t depot_budget = std::size_t{8} << 20U;
 /// What each size may keep even so, lest one that is no longer in use crowd out the others.
 constexpr std::size_t batches_always_kept = 16;
 /// Larger blocks keep no more than that, so a burst through a strand leaves little behind.
-constexpr std::size_t largest_in_budget = 264;
+constexpr std::size_t largest_in_budget = 520;
 
 /// AddressSanitizer must see every free.
-constexpr bool recycled(std::size_t size) noexcept {
-    return WEIR_RECYCLES_BLOCKS != 0 && size <= smallest_block + size_step * (size_classes - 1);
-}
-constexpr std::size_t class_of(std::size_t size) noexcept {
-    return (std::max(size, smallest_block) - smallest_block + size_step - 1) / size_step;
-}
-constexpr std::size_t size_of(std::size_t size_class) noexcept {
-    return smallest_block + size_class * size_step;
-}
+constexpr bool recycles = WEIR_RECYCLES_BLOCKS != 0;
 
 struct spare_block {
     spare_block* next;
     spare_block* next_batch;
 };
+
+constexpr std::size_t size_of(std::size_t size_class) noexcept {
+    return std::max(sizeof(spare_block), size_class * block_size_step + block_size_step / 2);
+}
 
 void delete_batch(spare_block* batch) noexcept {
     while (batch != nullptr) ::operator delete(std::exchange(batch, batch->next));
@@ -95,15 +89,31 @@ depot& depot_for(std::size_t size_class) noexcept {
 }
 
 struct shelf {
+    void* take(std::size_t size_class) noexcept {
+        ++room;
+        spare_block* const taken = std::exchange(open, open->next);
+        if (from_depot) [[unlikely]] {
+            for (std::size_t offset = 0; offset < size_of(size_class); offset += cache_line) prefetch(open, offset);
+        }
+        return taken;
+    }
+    void put(void* block) noexcept {
+        --room;
+        from_depot = false;
+        auto* const spare = ::new (block) spare_block;
+        spare->next = std::exchange(open, spare);
+    }
+
     spare_block* open = nullptr;
-    std::size_t room = 0;  // in `open`; 0 until the thread has arranged its clean-up, and again afterwards
-    spare_block* full = nullptr;
+    std::uint32_t room = 0;   // in `open`; 0 until the thread has arranged its clean-up, and again afterwards
+    bool from_depot = false;  // so the next block is likely to be in another thread's cache
 };
 
 enum class cache_state { unused, open, closed };
 
 struct block_cache {
     std::array<shelf, size_classes> shelves;
+    std::array<spare_block*, size_classes> full = {};
     cache_state state = cache_state::unused;
 };
 
@@ -120,19 +130,26 @@ bool cache_is_open() noexcept {
     return state == cache_state::open;
 }
 
-[[gnu::noinline]] bool refill(shelf& empty, std::size_t size_class) noexcept {
-    if (!cache_is_open()) return false;
-    empty.open =
-        empty.full != nullptr ? std::exchange(empty.full, nullptr) : depot_for(size_class).take(size_of(size_class));
-    if (empty.open != nullptr) empty.room = 0;
-    return empty.open != nullptr;
+[[gnu::noinline]] void* refill_and_take(std::size_t size_class) {
+    const std::size_t size = size_of(size_class);
+    if (!cache_is_open()) return ::operator new(size);
+    block_cache& cache = per_thread<block_cache>();
+    shelf& empty = cache.shelves[size_class];
+    empty.open = std::exchange(cache.full[size_class], nullptr);
+    empty.from_depot = empty.open == nullptr;
+    if (empty.from_depot) empty.open = depot_for(size_class).take(size);
+    if (empty.open == nullptr) return ::operator new(size);
+    empty.room = 0;
+    return empty.take(size_class);
 }
 
-[[gnu::noinline]] bool make_room(shelf& crowded, std::size_t size_class) noexcept {
-    if (!cache_is_open()) return false;
-    give_back(std::exchange(crowded.full, std::exchange(crowded.open, nullptr)), size_class);
+[[gnu::noinline]] void make_room_and_put(void* block, std::size_t size_class) noexcept {
+    if (!cache_is_open()) return ::operator delete(block);
+    block_cache& cache = per_thread<block_cache>();
+    shelf& crowded = cache.shelves[size_class];
+    give_back(std::exchange(cache.full[size_class], std::exchange(crowded.open, nullptr)), size_class);
     crowded.room = batch_length;
-    return true;
+    crowded.put(block);
 }
 
 }  // namespace
@@ -141,9 +158,8 @@ void close_block_cache() noexcept {
     block_cache& cache = per_thread<block_cache>();
     cache.state = cache_state::closed;
     for (std::size_t size_class = 0; size_class < size_classes; ++size_class) {
-        const shelf left = std::exchange(cache.shelves[size_class], {});
-        delete_batch(left.open);
-        give_back(left.full, size_class);
+        delete_batch(std::exchange(cache.shelves[size_class], {}).open);
+        give_back(std::exchange(cache.full[size_class], nullptr), size_class);
     }
 }
 
@@ -153,24 +169,16 @@ void empty_block_depots() noexcept {
     }
 }
 
-void* allocate_block(std::size_t size) {
-    if (!recycled(size)) return ::operator new(size);
-    const std::size_t size_class = class_of(size);
+void* take_block(std::size_t size_class) {
+    if (!recycles) return ::operator new(size_of(size_class));
     shelf& own = per_thread<block_cache>().shelves[size_class];
-    if (own.open == nullptr && !refill(own, size_class)) return ::operator new(size_of(size_class));
-    ++own.room;
-    // The next block often comes from another thread's cache: 17% of the `priority` benchmark.
-    for (std::size_t offset = 0; offset < size; offset += cache_line) prefetch(own.open->next, offset);
-    return std::exchange(own.open, own.open->next);
+    return own.open != nullptr ? own.take(size_class) : refill_and_take(size_class);
 }
 
-void free_block(void* block, std::size_t size) noexcept {
-    if (!recycled(size)) return ::operator delete(block);
-    const std::size_t size_class = class_of(size);
+void put_block(void* block, std::size_t size_class) noexcept {
+    if (!recycles) return ::operator delete(block);
     shelf& own = per_thread<block_cache>().shelves[size_class];
-    if (own.room == 0 && !make_room(own, size_class)) return ::operator delete(block);
-    --own.room;
-    own.open = ::new (block) spare_block{own.open, nullptr};
+    own.room != 0 ? own.put(block) : make_room_and_put(block, size_class);
 }
 
 }  // namespace weir::detail::sys

@@ -1,7 +1,5 @@
 #include <weir/detail/sys.hpp>
 
-#include <algorithm>
-#include <chrono>
 #include <thread>
 
 #include "sys/backoff.hpp"
@@ -20,14 +18,10 @@ void counting_mutex::lock_contended() noexcept {
     if (count() - before >= stream) std::this_thread::yield();
 
     if (try_lock() || retry_with_backoff([this] { return try_lock(); })) return;
-    // An unlock in the very moment that the flag is set may miss it, so every sleep has an end. It grows only while the
-    // flag stays set.
-    constexpr std::chrono::milliseconds first_nap(1);
-    constexpr std::chrono::milliseconds longest_nap(1000);
-    for (auto nap = first_nap;;) {
-        nap = awaited_.exchange(1) == 0 ? first_nap : std::min(2 * nap, longest_nap);
+    for (missed_wake_guard nap;;) {
+        const bool was_clear = awaited_.exchange(1) == 0;
         if (try_lock()) return;
-        wait(awaited_, 1, now() + nap);
+        wait(awaited_, 1, nap.end(was_clear));
     }
 }
 

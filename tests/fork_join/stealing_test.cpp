@@ -165,16 +165,49 @@ TEST(Stealing, GroupThatAWorkerMadeMayOutliveThePool) {
     EXPECT_EQ(runs, 2);
 }
 
-future<int> chain(const fork_join_pool& pool, int length) {
+TEST(Stealing, GroupInheritsNothingFromOneThatEndedBeforeIt) {
+    const fork_join_pool pool({.threads = 1});
+    const auto runs_beside_a_failure = [&](const group_options& options) {
+        int runs = 0;
+        task_group group(pool, options);
+        EXPECT_FALSE(group.cancelled());
+        group.spawn([&] { ++runs; });
+        group.spawn([] { throw std::range_error("no"); });
+        EXPECT_THROW(group.wait(), std::range_error);
+        return runs;
+    };
+    const auto end_a_group = [&](const group_options& options) { task_group(pool, options).spawn([] {}); };
+    pool.submit([&] {
+            end_a_group({.keep_going = true});
+            EXPECT_EQ(runs_beside_a_failure({}), 0);
+            end_a_group({});
+            EXPECT_EQ(runs_beside_a_failure({.keep_going = true}), 1);
+            task_group(pool).cancel();
+            EXPECT_FALSE(task_group(pool).cancelled());
+
+            std::stop_source stop;
+            end_a_group({.stop = stop.get_token()});
+            const task_group plain(pool);
+            end_a_group({});
+            const task_group stoppable(pool, {.stop = stop.get_token()});
+            stop.request_stop();
+            EXPECT_FALSE(plain.cancelled());
+            EXPECT_TRUE(stoppable.cancelled());
+        })
+        .get();
+}
+
+future<int> chain(const fork_join_pool& pool, int length, bool named = false) {
     co_await resume_on(pool);
     if (length == 0) co_return 0;
-    future<int> rest = chain(pool, length - 1);
-    co_return 1 + co_await rest;
+    future<int> rest = chain(pool, length - 1, named);
+    if (named) co_return 1 + co_await rest;
+    co_return 1 + co_await std::move(rest);
 }
 
 TEST(Stealing, ChainOfCoroutinesNeedsNoDeepStackAndNoMoreThreads) {
     const fork_join_pool pool({.threads = 1});
-    EXPECT_EQ(chain(pool, 20'000).get(), 20'000);
+    for (const bool named : {true, false}) EXPECT_EQ(chain(pool, 20'000, named).get(), 20'000);
     EXPECT_EQ(pool.stats().largest_threads, 1U);
 }
 

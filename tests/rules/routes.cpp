@@ -119,6 +119,17 @@ future<void> await_job(executor on, job& work) {
     co_await job_as_coroutine(on, work);
 }
 
+/// Another thread could cancel a future that has a name, so its coroutine stays a task of its own.
+future<void> await_named_job(executor on, job& work) {
+    co_await resume_on(on);
+    future<void> named = job_as_coroutine(on, work);
+    co_await named;
+}
+
+void by_named_coroutine(const executor& on, job& work) {
+    await_named_job(on, work).get();
+}
+
 void by_awaited_coroutine(const executor& on, job& work) {
     await_job(on, work).get();
 }
@@ -229,7 +240,8 @@ const std::vector<route>& all_routes() {
         {"StrandOnForkJoin", by_submit, via_strand, with_deque | serial},
         {"FromOwnDeque", by_wait_in_place, directly, with_deque | carried},
         {"GroupFromOwnDeque", by_group_in_a_task, directly, with_deque | carried},
-        {"CoroutineFromOwnDeque", by_awaited_coroutine, directly, with_deque | carried | no_options},
+        {"CoroutineFromOwnDeque", by_named_coroutine, directly, with_deque | carried | no_options},
+        {"CoroutineInALentStretch", by_awaited_coroutine, directly, with_deque | carried | no_options},
         {"CallerRuns", by_caller_runs, directly, on_caller | carried},
         {"Wrapper", by_submit, via_wrapper},
         {"OpaqueBackend", by_submit, via_opaque},

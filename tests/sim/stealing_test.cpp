@@ -184,6 +184,32 @@ TEST(Stealing, CancellingACoroutineStopsTheOneThatItRunsInPlace) {
         {.preemptions = 2});
 }
 
+/// The innermost waits for its stop request, or else for `last`.
+future<void> lend_down(const fork_join_pool& pool, int depth, future<void> last) {
+    co_await resume_on(pool);
+    if (depth > 0) {
+        future<void> inner = lend_down(pool, depth - 1, std::move(last));
+        co_await std::move(inner);
+        sim::check(false, "a cancelled coroutine went on");
+    } else if (last.valid()) {
+        co_await std::move(last);
+    } else {
+        until_stopped();
+    }
+}
+
+TEST(Stealing, CancellingACoroutineEndsThoseThatItLendsItsStretchTo) {
+    explore_well(
+        [] {
+            promise<void> never;
+            const fork_join_pool pool({.threads = 1});
+            const future<void> outer = lend_down(pool, 2, sim::choose(2) == 0 ? never.get_future() : future<void>());
+            sim::check(outer.cancel());
+            outer.wait();
+        },
+        {.preemptions = 2});
+}
+
 TEST(Stealing, CancellationStillFlowsAfterAnAwaitThatWasReadyAtTheLastMoment) {
     explore_well(
         [] {

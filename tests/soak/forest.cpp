@@ -87,7 +87,13 @@ future<void> grow_in_coroutines(const forest& site, sprout from) {
     if (site.disturbed && !children.empty() && luck.one_in(8)) children.back().cancel();
     if (luck.one_in(4)) co_await resume_on(site.pool);
     leaf();
-    for (future<void>& each : children) co_await each;
+    for (future<void>& each : children) {
+        if (luck.one_in(3)) {
+            co_await each;
+        } else {
+            co_await std::move(each);
+        }
+    }
 }
 
 void grow(const forest& site, sprout from) {

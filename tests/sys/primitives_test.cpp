@@ -60,6 +60,7 @@ TEST(SysMutex, ExcludesAndWakesThoseThatSleepOnIt) {
         std::array<std::jthread, 4> threads;
         const sys::lock held(mutex);
         EXPECT_FALSE(mutex.try_lock());
+        EXPECT_FALSE(mutex.is_free());
         for (std::jthread& adder : threads) {
             adder = std::jthread([&] {
                 for (int i = 0; i < 5000; ++i) {
@@ -144,6 +145,19 @@ TEST(CountedWord, StoresAndReleasesAtOnceOnlyWithTheExpectedValueAndOneOtherHold
     EXPECT_TRUE(word.try_store_and_release(0, 9));
     EXPECT_EQ(word.load(), 9U);
     EXPECT_TRUE(word.release());
+}
+
+TEST(QuickClock, KeepsCloseToTheClockAndNeverGoesBack) {
+    sys::time_point last = {};
+    for (int round = 0; round < 20; ++round, std::this_thread::sleep_for(100us)) {
+        for (int i = 0; i < 10'000; ++i) {
+            const sys::time_point before = sys::now();
+            const sys::time_point quick = sys::quick_now();
+            ASSERT_GE(quick, std::max(last, before - 17us));
+            ASSERT_LE(quick, sys::now() + 17us);
+            last = quick;
+        }
+    }
 }
 
 TEST(EventCount, LosesNoWakeUpAmongThreadsThatTakeTurns) {

@@ -17,6 +17,8 @@ using context = counted<context_node>;
 
 /// The calling thread's context; null if no scope is open.
 context current_context() noexcept;
+/// Whether that is not null.
+bool has_context() noexcept;
 
 /// Makes `next` the calling thread's context, and returns the one before.
 context exchange_context(context next) noexcept;

@@ -117,7 +117,10 @@ class future_state : public block_allocated {
 public:
     future_state(const future_state&) = delete;
     future_state& operator=(const future_state&) = delete;
-    virtual ~future_state();
+    virtual ~future_state() {
+        if (notice_ != nullptr || source_ || error_ || stop_.stop_possible()) [[unlikely]]
+            destroy_rare_members();
+    }
 
     void add_reference() noexcept { word_.add_reference(); }
     void release() noexcept {
@@ -135,16 +138,29 @@ public:
     bool try_commit() noexcept;
     /// The same for a state that has started. False if it is cancelled already.
     bool commit() noexcept;
-    // Each does what its namesake does, with plain stores, to a state that no other thread knows of. succeed_unshared()
-    // needs no start before it.
-    void start_unshared() noexcept { word_.store_unshared(with_status(0, task_status::running)); }
-    void release_unshared() noexcept { word_.release_unshared(); }
+    /// succeed(), with plain stores, for a state that no other thread knows of. It needs no start before it.
+    void succeed_unshared() noexcept { word_.store_unshared(with_status(ready_flag, task_status::succeeded)); }
+    // Each of these too does what its namesake does, for such a state that has two references.
+    void start_unshared() noexcept { word_.reset_unshared(with_status(0, task_status::running), 2); }
+    void release_unshared() noexcept { word_.reset_unshared(word_.load(), 1); }
     void follow_once_started_unshared(counted<future_state> source) noexcept {
         source_ = std::move(source);
         to_source_ = cancel_flow::once_started;
-        word_.store_unshared(with_status(links_flag, task_status::running));
+        word_.reset_unshared(with_status(links_flag, task_status::running), 2);
     }
-    void succeed_unshared() noexcept { word_.store_unshared(with_status(ready_flag, task_status::succeeded)); }
+    void succeed_and_release_unshared() noexcept {
+        word_.reset_unshared(with_status(ready_flag, task_status::succeeded), 1);
+    }
+    /// Whether it is running and has two references, and no flag but the one that a source or a listener sets.
+    [[nodiscard]] bool only_follows() const noexcept {
+        return word_.holds(with_status(links_flag, task_status::running));
+    }
+    [[nodiscard]] bool has_listeners_unshared() const noexcept { return listeners_ != nullptr; }
+    /// For such a state, if both references are the caller's. Returns the source.
+    counted<future_state> stop_following_unshared() noexcept {
+        start_unshared();
+        return std::move(source_);
+    }
     /// Whether it has this status and two references, and nothing is linked to it.
     [[nodiscard]] bool is_alone(task_status status) const noexcept { return word_.holds(with_status(0, status)); }
 
@@ -230,6 +246,8 @@ public:
     }
     /// The group or coroutine that the task is a part of, if a waiter for that may look for it in a task_deque.
     [[nodiscard]] virtual const void* whole() const noexcept { return nullptr; }
+    /// Whether the task is to go behind those that are waiting, even where the newest is taken first.
+    [[nodiscard]] virtual bool yields() const noexcept { return false; }
     void leave_home() noexcept;
     /// For whoever destroys the task without running it.
     void drop_unrun(const cancel_cause& cause) noexcept;
@@ -297,6 +315,8 @@ private:
                static_cast<std::uint32_t>(reason) << reason_shift;
     }
 
+    /// Those in unions, and the notice. A state that has none of them is destroyed without a call.
+    void destroy_rare_members() noexcept;
     std::optional<task_status> mark_cancelled(cancel_mode mode, const cancel_cause& cause,
                                               bool even_if_running) noexcept;
     counted<future_state> carry_out_cancel(task_status was, cancel_mode mode) noexcept;
@@ -323,15 +343,21 @@ private:
     sys::paired<executor_state*> home_ = nullptr;  // cleared only under the lock
 
     // Written by the owner before the state is ready.
-    std::exception_ptr error_;
+    union {
+        std::exception_ptr error_ = {};
+    };
 
     sys::word awake_ = 0;  // what waiters sleep on
 
-    sys::brief_mutex mutex_;  // guards this group
+    sys::mutex mutex_;  // guards this group
     future_listener* listeners_ = nullptr;
     outcome_notice* notice_ = nullptr;
-    counted<future_state> source_;
-    std::stop_source stop_{std::nostopstate};
+    union {
+        counted<future_state> source_ = {};
+    };
+    union {
+        std::stop_source stop_{std::nostopstate};
+    };
     cancel_flow to_source_ = cancel_flow::never;
     bool holds_place_ = false;
 

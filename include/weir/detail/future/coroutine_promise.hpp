@@ -15,13 +15,16 @@
 
 namespace weir::detail {
 
+class thread_host;
+
 /// What resume_on() returns.
 class [[nodiscard]] destination {
 public:
-    explicit destination(executor to) noexcept : to_(std::move(to)) {}
-    [[nodiscard]] const executor& to() const noexcept { return to_; }
+    explicit destination(executor&& to) noexcept : to_(std::move(to)) {}
 
 private:
+    friend class destination_awaiter;
+
     executor to_;
 };
 
@@ -35,21 +38,23 @@ public:
 
     // Each returns whether the coroutine is suspended, in which case it may already be gone.
     bool suspend_until(future_state& source);
-    bool suspend_for(const executor& to);
+    /// `to` may be changed, and must live until the coroutine goes on.
+    bool suspend_for(executor& to);
     /// Throws what kept the coroutine from its executor, if anything did.
-    void throw_if_refused();
-    void throw_if_stopped() const;
+    void throw_if_refused() {
+        if (error_) [[unlikely]]
+            throw_error();
+    }
+    void throw_if_stopped() const {
+        if (state_->stop_requested()) throw_cancelled();
+    }
     [[noreturn]] void throw_cancelled() const;
 
     /// Exchanges the coroutine's task-local values and those of the thread that runs it.
     void swap_context() noexcept { other_context_ = exchange_context(std::move(other_context_)); }
 
     /// Just before it is suspended: swap_context(), after which any thread may know of it.
-    void leave_thread() noexcept {
-        shared_ = true;
-        stretch_ = nullptr;
-        swap_context();
-    }
+    void leave_thread() noexcept;
 
     /// Destroys the frame, and then makes the future ready.
     void finish() noexcept;
@@ -58,7 +63,12 @@ public:
 
 protected:
     /// The state has a second reference, for the future.
-    coroutine_core(future_state& adopted, std::coroutine_handle<> frame);
+    coroutine_core(future_state& adopted, std::coroutine_handle<> frame)
+        : state_(counted<future_state>::adopt(&adopted)), frame_(frame) {
+        adopted.start_unshared();
+        if (has_context()) [[unlikely]]
+            take_threads_context();
+    }
     ~coroutine_core() = default;
 
     [[nodiscard]] future_state& state() const noexcept { return *state_; }
@@ -68,7 +78,16 @@ private:
 
     void on_ready() noexcept override;
     [[nodiscard]] bool runs_inline() const noexcept override { return !home_; }
+    [[noreturn]] void throw_error();
+    void take_threads_context();
     void run_stretch_of(future_state& source);
+    void run_task_of(future_state& source);
+    void lend_stretch_to(coroutine_core& awaited, thread_host& host);
+    void share() noexcept;
+    bool listen_to(future_state& source);
+    bool move_to(executor& to);
+    bool send_home(task& work, bool was_admitted, executor& home_before);
+    void finish_shared() noexcept;
     /// Returns whether `to` has admitted this coroutine before, and remembers that it now has.
     bool note_admission(const executor& to) noexcept;
     /// For a suspended coroutine. The caller must finish the state.
@@ -83,6 +102,8 @@ private:
     const void* admitted_by_[3] = {};  // NOLINT(*-avoid-c-arrays): its latest homes, newest first
     bool home_was_open_ = true;        // when the present wait began
     bool shared_ = false;              // another thread may know of its state
+    bool had_context_ = false;         // as it began, and so it may be in a task_scope
+    bool stretch_is_lent_ = false;     // by the coroutine that awaits it
 };
 
 /// Shared: whether others read the state too.
@@ -112,15 +133,21 @@ struct future_awaiter {
     counted<value_state<T>> kept = {};  // a future that is ready and has a name needs no second reference
 };
 
-struct destination_awaiter : std::suspend_always {
-    [[nodiscard]] bool await_suspend(std::coroutine_handle<> /*frame*/) const { return core->suspend_for(*to); }
+class destination_awaiter : public std::suspend_always {
+public:
+    template <class Destination>
+    destination_awaiter(coroutine_core& core, Destination&& where) noexcept
+        : core_(core), to_(std::forward<Destination>(where).to_) {}
+
+    [[nodiscard]] bool await_suspend(std::coroutine_handle<> /*frame*/) { return core_.suspend_for(to_); }
     void await_resume() const {
-        core->throw_if_refused();
-        core->throw_if_stopped();
+        core_.throw_if_refused();
+        core_.throw_if_stopped();
     }
 
-    coroutine_core* core;
-    const executor* to;
+private:
+    coroutine_core& core_;
+    executor to_;
 };
 
 /// Keeps the task-local values right around an awaiter that is not weir's.
@@ -197,7 +224,8 @@ public:
         auto* const state = static_cast<value_state<T>*>(&future_access::state(source));
         return {*this, state, counted<value_state<T>>::share(state)};
     }
-    destination_awaiter await_transform(const destination& where) noexcept { return {{}, this, &where.to()}; }
+    destination_awaiter await_transform(const destination& where) noexcept { return {*this, where}; }
+    destination_awaiter await_transform(destination&& where) noexcept { return {*this, std::move(where)}; }
 
     template <foreign Awaitable>
     auto await_transform(Awaitable&& awaitable) {

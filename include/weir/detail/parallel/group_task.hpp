@@ -29,7 +29,10 @@ protected:
     }
 
 private:
+    friend future_set;
+
     void finish_by_itself() noexcept final;
+    void finish_as_future() noexcept;
     [[nodiscard]] const void* whole() const noexcept final { return owner; }
     [[nodiscard]] bool is_plain_call() const noexcept final { return true; }
 };

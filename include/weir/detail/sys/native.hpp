@@ -47,21 +47,31 @@ void wake_one(const word* value) noexcept;
 void wake_all(const word* value) noexcept;
 
 /// Four bytes; spins, then sleeps. It may be destroyed as soon as another thread can lock it.
+///
+/// Unlocking is a plain store, which the holder's later loads may overtake. So in a "write mine, then read yours" pair
+/// the write is lock(), and the read is is_free() or lock().
 class mutex {
 public:
     void lock() noexcept {
-        if (!try_lock()) lock_contended();
+        if (!try_lock()) [[unlikely]]
+            lock_contended();
     }
 
     bool try_lock() noexcept {
         std::uint32_t expected = unlocked;
-        // Acquire pairs with the release in unlock().
-        return state_.compare_exchange_strong(expected, locked, std::memory_order_acquire, std::memory_order_relaxed);
+        return state_.compare_exchange_strong(expected, locked);
     }
 
     void unlock() noexcept {
-        if (state_.exchange(unlocked, std::memory_order_release) == awaited) wake_one(&state_);
+        // Relaxed: this may miss a thread just as it falls asleep in any case, and lock_contended() allows for that.
+        const bool is_awaited = state_.load(std::memory_order_relaxed) == awaited;
+        state_.store(unlocked, std::memory_order_release);  // pairs with each read of the word
+        if (is_awaited) [[unlikely]]
+            wake_one(&state_);
     }
+
+    /// If true, whoever held it before has made its last use of it.
+    [[nodiscard]] bool is_free() const noexcept { return state_.load() == unlocked; }
 
 private:
     static constexpr std::uint32_t unlocked = 0, locked = 1, awaited = 2;
@@ -69,26 +79,6 @@ private:
     void lock_contended() noexcept;
 
     word state_ = unlocked;
-};
-
-/// The same at half the price, for a lock that is held briefly and rarely wanted by two. Unlocking is a plain store and
-/// wakes nobody, so a thread that has spun in vain takes naps.
-class brief_mutex {
-public:
-    void lock() noexcept {
-        if (!try_lock()) [[unlikely]]
-            lock_contended();
-    }
-    void unlock() noexcept { state_.store(0, std::memory_order_release); }  // pairs with each read of the word
-
-    /// If true, whoever held it before has made its last use of it.
-    [[nodiscard]] bool is_free() const noexcept { return state_.load() == 0; }
-
-private:
-    bool try_lock() noexcept { return state_.exchange(1) == 0; }
-    void lock_contended() noexcept;
-
-    word state_ = 0;
 };
 
 /// A mutex and a count below 2^63 in one word, at the price of one atomic operation for each change of the count.
@@ -158,12 +148,11 @@ public:
     }
 
     // These two are for a word that no other thread knows of.
-    void release_unshared() noexcept {
-        both_.store(both_.load(std::memory_order_relaxed) - one_reference, std::memory_order_relaxed);
-    }
     void store_unshared(std::uint32_t value) noexcept {
-        both_.store(both_.load(std::memory_order_relaxed) / one_reference * one_reference + value,
-                    std::memory_order_relaxed);
+        reset_unshared(value, static_cast<std::uint32_t>(both_.load(std::memory_order_relaxed) / one_reference));
+    }
+    void reset_unshared(std::uint32_t value, std::uint32_t references) noexcept {
+        both_.store(references * one_reference + value, std::memory_order_relaxed);
     }
 
     /// Whether the value is `expected` and there are two references.
@@ -258,9 +247,22 @@ T& per_process() noexcept {
     return value;
 }
 
+/// Blocks come in sizes of 24, 40, 56 ... bytes, which are what malloc hands out, so they waste none of what it takes.
+inline constexpr std::size_t block_size_step = 16;
+inline constexpr std::size_t largest_block = 648;  // which most coroutine frames fit in
+constexpr std::size_t block_class(std::size_t size) noexcept {
+    return (size + block_size_step / 2 - 1) / block_size_step;
+}
+[[nodiscard]] void* take_block(std::size_t size_class);
+void put_block(void* block, std::size_t size_class) noexcept;
+
 /// Memory aligned as by `operator new`. Small blocks are recycled, which is much cheaper than the heap.
-[[nodiscard]] void* allocate_block(std::size_t size);
-void free_block(void* block, std::size_t size) noexcept;
+[[nodiscard]] inline void* allocate_block(std::size_t size) {
+    return size <= largest_block ? take_block(block_class(size)) : ::operator new(size);
+}
+inline void free_block(void* block, std::size_t size) noexcept {
+    size <= largest_block ? put_block(block, block_class(size)) : ::operator delete(block);
+}
 
 /// Starts to fetch the cache line `offset` bytes after `base`, which need not exist, for this thread to write.
 inline void prefetch(const void* base, std::size_t offset = 0) noexcept {

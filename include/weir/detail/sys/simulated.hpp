@@ -90,18 +90,14 @@ public:
         return engine::try_lock(holder_, engine::author::weir, where);
     }
     void unlock(site where = site::current()) noexcept { engine::unlock(holder_, where); }
-
-private:
-    engine::lock_word holder_ = 0;
-};
-
-class brief_mutex : public mutex {
-public:
     [[nodiscard]] bool is_free(site where = site::current()) noexcept {
         const bool free = try_lock(where);
         if (free) unlock(where);
         return free;
     }
+
+private:
+    engine::lock_word holder_ = 0;
 };
 
 /// A real unlock may still be in its thread's store buffer while that thread goes on reading. So here too, only
@@ -153,7 +149,10 @@ public:
     void store_unshared(std::uint32_t value, site where = site::current()) noexcept {
         store(value, std::memory_order_seq_cst, where);
     }
-    void release_unshared(site where = site::current()) noexcept { release(where); }
+    void reset_unshared(std::uint32_t value, std::uint32_t references, site where = site::current()) noexcept {
+        store_unshared(value, where);
+        references_.store(references, std::memory_order_seq_cst, where);
+    }
     [[nodiscard]] bool holds(std::uint32_t expected, site where = site::current()) const noexcept {
         return load(std::memory_order_seq_cst, where) == expected && peek(references_) == 2;
     }
