@@ -1,6 +1,7 @@
 // What a runner does once it has arrived. The words are defined in lane.hpp.
 #include <algorithm>
 #include <chrono>
+#include <new>
 #include <optional>
 #include <utility>
 
@@ -9,6 +10,7 @@
 #include "core/dependency_walk.hpp"
 #include "core/outcome_watch.hpp"
 #include "core/task_run.hpp"
+#include "sys/platform.hpp"
 
 namespace weir::detail {
 namespace {
@@ -28,7 +30,7 @@ public:
     /// After each task.
     bool is_up() noexcept {
         if (++unread_ < stride_) return false;
-        const sys::time_point now = sys::now();
+        const sys::time_point now = sys::quick_now();
         stride_ = now - read_at_ < short_stretch ? std::min(2 * stride_, most_tasks_between_readings) : 1;
         unread_ = 0;
         read_at_ = now;
@@ -36,7 +38,7 @@ public:
     }
 
 private:
-    sys::time_point began_ = sys::now();
+    sys::time_point began_ = sys::quick_now();
     sys::time_point read_at_ = began_;
     std::size_t stride_ = 1;
     std::size_t unread_ = 0;
@@ -45,7 +47,7 @@ private:
 }  // namespace
 
 /// Its end gives up the place, unless it has passed that on.
-class lane::turn {
+class lane::turn final : task_stream {
 public:
     turn(lane& owner, std::int64_t priority, const fair_charge& for_first) noexcept
         : lane_(owner),
@@ -75,6 +77,7 @@ public:
         const bool guest = host_ != nullptr && (thread == nullptr || &thread->pool() != host_);
         left_ = guest && !awaited_ ? 0 : length;
         may_stay_ = host_ != nullptr && !guest && walk == nullptr && lane_.below() == host_;
+        streams_ = may_stay_ && group_.monitor_ == nullptr;
         if (first) run(first);
         while (has_place_ && !stopped()) {
             if (task work = claimed_ > 0 && left_ > 0 ? next_claimed() : claim()) run(work);
@@ -85,11 +88,24 @@ private:
     [[nodiscard]] bool stopped() const noexcept { return host_ != nullptr && host_->stopping(); }
 
     void run(task& work) {
-        if (counted<future_state> unfinished = lane_.run_in_place(work, host_)) {
+        if (claimed_ > 0 && streams_ && task_access::is_plain(work) &&
+            this_worker().nesting_allowed() == nesting::light) {
+            this_worker().run_stream(work, *this);
+        } else if (counted<future_state> unfinished = lane_.run_in_place(work, host_)) {
             runner_run_.note_nearly_done();
             has_place_ = !lane_hold::start(lane_, *unfinished, nullptr, charge_);
         }
         if (left_ > 0 && clock_.is_up()) left_ = 0;
+    }
+
+    bool next_plain(task& into) noexcept override {
+        if (claimed_ == 0 || left_ == 0 || !task_access::is_plain(lane_.backlog_.next_claimed())) return false;
+        if (clock_.is_up()) {
+            left_ = 0;
+            return false;
+        }
+        ::new (&into) task(next_claimed());
+        return true;
     }
 
     /// The next task, or none if there is something to do first. A strand's runner claims a whole run of tasks, and so
@@ -210,6 +226,7 @@ private:
     std::size_t claimed_ = 0;
     std::size_t last_claim_ = 0;
     bool may_stay_ = false;
+    bool streams_ = false;  // nothing need be done between two plain tasks
 };
 
 void lane::runner_arrived(lane_runner& runner) {

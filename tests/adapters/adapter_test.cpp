@@ -13,11 +13,13 @@
 #include "support/process.hpp"
 #include "support/thrown.hpp"
 
+#include <algorithm>
 #include <atomic>
 #include <functional>
 #include <stdexcept>
 #include <system_error>
 #include <thread>
+#include <vector>
 
 namespace weir::test {
 namespace {
@@ -130,6 +132,46 @@ TEST(Adapter, BacklogRunsAfterTheLastCopyIsGone) {
     future<int> result = strand(below).submit([] { return 7; });
     below.run_all();
     EXPECT_EQ(result.get(), 7);
+}
+
+TEST(Adapter, StrandsBacklogOfPlainTasksKeepsItsOrderAndCountsPastAFailure) {
+    const error_log errors;
+    std::vector<int> order;
+    thread_pool pool({.core_threads = 1, .on_error = errors.handler()});
+    const strand serial(pool);
+    const gate hold;
+    hold.occupy(pool);
+    for (int i = 0; i < 1000; ++i) {
+        serial.execute([&order, i] {
+            order.push_back(i);
+            if (i % 100 == 50) throw std::range_error("no");
+        });
+    }
+    hold.open();
+    pool.wait_idle();
+    EXPECT_EQ(order.size(), 1000U);
+    EXPECT_TRUE(std::ranges::is_sorted(order));
+    EXPECT_EQ(errors.count(error_kind::task_failed), 10U);
+    const pool_stats counts = pool.stats();
+    EXPECT_EQ(counts.submitted, 1001U);
+    EXPECT_EQ(counts.completed, 1001U);
+    EXPECT_EQ(counts.failed, 10U);
+}
+
+TEST(Adapter, StrandStartsNoPlainTaskAfterShutdownNow) {
+    int runs = 0;
+    thread_pool pool({.core_threads = 1});
+    const strand serial(pool);
+    const gate hold;
+    hold.occupy(pool);
+    for (int i = 0; i < 20; ++i) {
+        serial.execute([&] {
+            if (++runs == 5) pool.shutdown_now();
+        });
+    }
+    hold.open();
+    ASSERT_TRUE(pool.await_termination(patience));
+    EXPECT_EQ(runs, 5);
 }
 
 TEST(Adapter, BusyStrandLetsOtherTasksHaveTheThread) {
