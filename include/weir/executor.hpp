@@ -69,7 +69,7 @@ private:
     friend executor_backend& detail::backend_of(const executor& handle);
     friend executor detail::handle_to(const std::shared_ptr<executor_backend>& backend) noexcept;
 
-    explicit executor(const std::shared_ptr<executor_backend>& backend) noexcept
+    executor(std::in_place_t /*tag*/, const std::shared_ptr<executor_backend>& backend) noexcept
         : backend_(detail::copy_reference(backend)) {}
 
     [[nodiscard]] executor_backend& backend() const {
@@ -81,7 +81,7 @@ private:
 };
 
 inline executor detail::handle_to(const std::shared_ptr<executor_backend>& backend) noexcept {
-    return executor(backend);
+    return {std::in_place, backend};
 }
 
 }  // namespace weir

@@ -269,6 +269,11 @@ void future_state::set_source(counted<future_state> source, cancel_flow flow) no
                    cause());
 }
 
+counted<future_state> future_state::followed() noexcept {
+    const sys::lock held(mutex_);
+    return to_source_ == cancel_flow::always ? source_ : counted<future_state>();
+}
+
 /// Returns the word as it was.
 std::uint32_t future_state::set_flags(std::uint32_t flags) noexcept {
     const std::uint32_t word = word_.load();
@@ -349,6 +354,12 @@ std::stop_source future_state::stop_source() {
     // A canceller sets the flag before it looks for the source, so one of the two makes the request.
     if (stop_requested()) sys::request_stop(source);
     return source;
+}
+
+void future_state::forget_stop_source() noexcept {
+    std::stop_source forgotten(std::nostopstate);
+    const sys::lock held(mutex_);
+    stop_.swap(forgotten);
 }
 
 bool future_state::wait_until(sys::time_point deadline) {

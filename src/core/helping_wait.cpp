@@ -35,16 +35,19 @@ public:
     explicit visible_wait(future_state& awaited) noexcept {
         const task_run* const run = run_frame::current().run;
         if (run != nullptr) waiting_ = run->state();
-        if (waiting_ != nullptr) waiting_->depend_on(counted<future_state>::share(&awaited));
+        if (waiting_ == nullptr) return;
+        followed_ = waiting_->followed();
+        waiting_->depend_on(counted<future_state>::share(&awaited));
     }
     visible_wait(const visible_wait&) = delete;
     visible_wait& operator=(const visible_wait&) = delete;
     ~visible_wait() {
-        if (waiting_ != nullptr) waiting_->depend_on({});
+        if (waiting_ != nullptr) waiting_->follow(std::move(followed_));
     }
 
 private:
     future_state* waiting_ = nullptr;
+    counted<future_state> followed_;  // a coroutine that the task has lent its stretch to
 };
 
 void wait_for(future_state& awaited, bool own_part, on_deadlock reaction) {

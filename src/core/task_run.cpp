@@ -61,6 +61,11 @@ std::stop_token task_run::stop_token() {
     return source.get_token();
 }
 
+void task_run::retire_token() noexcept {
+    delete link_.exchange(nullptr);
+    state_->forget_stop_source();
+}
+
 bool task_run::start_with_extras() noexcept {
     const context_node* const values = frame_.thread().locals;
     if (values != nullptr && state_ != nullptr) task_scope::prefetch(*values, *state_);

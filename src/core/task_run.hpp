@@ -96,8 +96,7 @@ public:
     /// After invoking one with no extras: if the end would only have its state finish by itself, leaves that call and
     /// the task's reference to the caller, and returns true.
     [[nodiscard]] bool leave_finishing_to_caller() noexcept {
-        // Relaxed: whoever set the link was this thread, or a fork that it has joined.
-        if (phase_ != phase::completes_itself || link_.load(std::memory_order_relaxed) != nullptr) [[unlikely]]
+        if (phase_ != phase::completes_itself || has_given_token()) [[unlikely]]
             return false;
         task_access::disown_state(work_);
         return true;
@@ -132,6 +131,10 @@ public:
     [[nodiscard]] bool stop_requested() const noexcept;
     [[nodiscard]] cancel_cause stop_cause() const noexcept;
     [[nodiscard]] std::stop_token stop_token();
+    /// For a task with a future, while it has no fork running. Relaxed: it has joined any that set the link.
+    [[nodiscard]] bool has_given_token() const noexcept { return link_.load(std::memory_order_relaxed) != nullptr; }
+    /// No later request reaches the tokens that it has given.
+    void retire_token() noexcept;
 
 private:
     enum class phase : std::uint8_t { unclaimed, expired, started, returned, threw, gave_up, completes_itself };

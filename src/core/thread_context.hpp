@@ -81,7 +81,7 @@ public:
     /// Afterwards, under no lock. False if the pool was shut down meanwhile, and `back` has the task, uncounted.
     bool confirm_push(std::optional<task>& back, const future_state* state, queue_ticket ticket);
     [[nodiscard]] nesting nesting_allowed() const noexcept;
-    /// The same, for a task of its deque that would otherwise wait for its turn.
+    /// The same, for a stretch in its deque that would otherwise wait for its turn. The current task is a stretch too.
     nesting nesting_out_of_turn() noexcept;
 
     // These three need nesting::light.
@@ -90,7 +90,8 @@ public:
     /// For the state of a task with no extras, which the caller has started. It takes over the task's reference, unless
     /// it returns true: the caller must then have the state finish by itself.
     bool run_started(future_state& state, task_label label);
-    /// Counts and shows a coroutine's stretch as a task of the pool, but runs it as a part of the current task.
+    /// Counts and shows a coroutine's stretch as a task of the pool, but runs it as a part of the current task. A stop
+    /// token that it takes is its own.
     void run_as_part(std::coroutine_handle<> stretch);
 
     /// A worker is *finishing* from the end of its task's callable until it goes for the next. It counts as free

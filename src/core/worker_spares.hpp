@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "core/thread_context.hpp"
+#include "sys/blocks.hpp"
 
 namespace weir::detail {
 
@@ -44,7 +45,7 @@ public:
     class stack {
     public:
         [[nodiscard]] bool empty() const noexcept { return count_ == 0; }
-        [[nodiscard]] bool full() const noexcept { return count_ == items_.size(); }
+        [[nodiscard]] bool full() const noexcept { return !sys::recycles_memory || count_ == items_.size(); }
         Pointer pop() noexcept { return std::move(items_[--count_]); }
         /// What it overwrites is null, and needs no destructor.
         void push(Pointer&& item) noexcept { std::construct_at(&items_[count_++], std::move(item)); }

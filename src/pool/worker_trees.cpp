@@ -25,7 +25,9 @@ nesting thread_host::nesting_allowed() const noexcept {
 
 nesting thread_host::nesting_out_of_turn() noexcept {
     const auto& self = static_cast<worker&>(*this);
-    return self.pool_.stealing->may_skip_turn(*self.thread_->deque) ? nesting_allowed() : nesting::none;
+    if (!self.pool_.stealing->may_skip_turn(*self.thread_->deque)) return nesting::none;
+    const nesting allowed = nesting_allowed();
+    return allowed == nesting::light && self.thread_->frame->rules.run->has_given_token() ? nesting::whole : allowed;
 }
 
 bool thread_host::run_started(future_state& state, task_label label) {
@@ -48,6 +50,8 @@ void thread_host::run_as_part(std::coroutine_handle<> stretch) {
     self.relabel("");
     const scoped_value deeper(self.nested_, self.nested_ + 1);
     stretch.resume();
+    if (task_run& run = *self.thread_->frame->rules.run; run.has_given_token()) [[unlikely]]
+        run.retire_token();
     add_own(self.record_.completed);
 }
 

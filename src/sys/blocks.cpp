@@ -12,14 +12,6 @@
 #include <new>
 #include <utility>
 
-#if defined(__SANITIZE_ADDRESS__)
-#define WEIR_RECYCLES_BLOCKS 0
-#elif defined(__has_feature)
-#define WEIR_RECYCLES_BLOCKS (!__has_feature(address_sanitizer))
-#else
-#define WEIR_RECYCLES_BLOCKS 1
-#endif
-
 namespace weir::detail::sys {
 namespace {
 
@@ -33,9 +25,6 @@ constexpr std::size_t depot_budget = std::size_t{8} << 20U;
 constexpr std::size_t batches_always_kept = 16;
 /// Larger blocks keep no more than that, so a burst through a strand leaves little behind.
 constexpr std::size_t largest_in_budget = 520;
-
-/// AddressSanitizer must see every free.
-constexpr bool recycles = WEIR_RECYCLES_BLOCKS != 0;
 
 struct spare_block {
     spare_block* next;
@@ -170,13 +159,13 @@ void empty_block_depots() noexcept {
 }
 
 void* take_block(std::size_t size_class) {
-    if (!recycles) return ::operator new(size_of(size_class));
+    if (!recycles_memory) return ::operator new(size_of(size_class));
     shelf& own = per_thread<block_cache>().shelves[size_class];
     return own.open != nullptr ? own.take(size_class) : refill_and_take(size_class);
 }
 
 void put_block(void* block, std::size_t size_class) noexcept {
-    if (!recycles) return ::operator delete(block);
+    if (!recycles_memory) return ::operator delete(block);
     shelf& own = per_thread<block_cache>().shelves[size_class];
     own.room != 0 ? own.put(block) : make_room_and_put(block, size_class);
 }

@@ -12,8 +12,10 @@
 
 #include <gtest/gtest.h>
 
+#include <coroutine>
 #include <functional>
 #include <stdexcept>
+#include <stop_token>
 #include <utility>
 
 namespace weir::test::lent_stretch {
@@ -58,6 +60,33 @@ protected:
         hold.wait();
         co_await resume_on(to);
         co_return ++went_on;
+    }
+
+    struct changes_its_mind : std::suspend_always {
+        static bool await_suspend(std::coroutine_handle<> /*frame*/) noexcept { return false; }
+    };
+
+    future<int> blocking_after_a_foreign_await(future<void> blocked_on) {
+        co_await resume_on(pool);
+        co_await changes_its_mind();
+        blocked_on.get();
+        hold.wait();
+        co_await resume_on(inline_executor());
+        co_return ++went_on;
+    }
+
+    /// The inner coroutine takes a token and succeeds, and then this one waits at the gate.
+    future<void> outliving_a_token(std::stop_token& inners, std::stop_token* own) {
+        co_await resume_on(pool);
+        if (own != nullptr) *own = this_task::stop_token();
+        future<int> inner = calling([&] {
+            inners = this_task::stop_token();
+            return 0;
+        });
+        co_await std::move(inner);
+        const std::stop_token later = this_task::stop_token();
+        hold.wait();
+        EXPECT_TRUE(later.stop_requested());
     }
 
     int went_on = 0;
@@ -137,6 +166,36 @@ TEST_F(LentStretch, CancellationStopsALaterMoveToAnotherPool) {
 
 TEST_F(LentStretch, CancellationStopsALaterMoveToNoPool) {
     expect_cancelled_at_the_gate([&] { return moving_after_the_gate(inline_executor()); });
+}
+
+TEST_F(LentStretch, CancellationStillArrivesAfterAForeignAwaitAndABlockingWait) {
+    promise<void> signal;
+    expect_cancelled_at_the_gate([&] {
+        pool.execute([&] { signal.set_value(); });  // for the spare of the worker, once that blocks
+        return blocking_after_a_foreign_await(signal.get_future());
+    });
+}
+
+TEST_F(LentStretch, TokenOfACoroutineThatHasSucceededIsNotStoppedLater) {
+    std::stop_token inners;
+    const future<void> outer = outliving_a_token(inners, nullptr);
+    ASSERT_TRUE(hold.await_arrivals(1));
+    EXPECT_TRUE(outer.cancel());
+    hold.open();
+    outer.wait();
+    EXPECT_FALSE(inners.stop_requested());
+}
+
+TEST_F(LentStretch, TokenThatWasTakenBeforeTheAwaitIsStillStopped) {
+    std::stop_token inners;
+    std::stop_token own;
+    const future<void> outer = outliving_a_token(inners, &own);
+    ASSERT_TRUE(hold.await_arrivals(1));
+    EXPECT_TRUE(outer.cancel());
+    hold.open();
+    outer.wait();
+    EXPECT_TRUE(own.stop_requested());
+    EXPECT_FALSE(inners.stop_requested());
 }
 
 TEST_F(LentStretch, HandleCancelsTheInnerCoroutineAlone) {

@@ -182,6 +182,8 @@ public:
     }
     /// As follow(), but only a waiter goes on to `source`, and no cancel().
     void depend_on(counted<future_state> source) noexcept { set_source(std::move(source), cancel_flow::never); }
+    /// What follow() was last given, unless another source has taken its place.
+    [[nodiscard]] counted<future_state> followed() noexcept;
 
     // For consumers.
     bool cancel(cancel_mode mode, const cancel_cause& cause = {}) noexcept;
@@ -224,6 +226,8 @@ public:
     [[nodiscard]] bool stop_requested() const noexcept { return (word_.load() & stop_flag) != 0; }
     /// Made on first use.
     std::stop_source stop_source();
+    /// No later request reaches the source that has been made.
+    void forget_stop_source() noexcept;
 
     // For queues. A task's *home* is the executor that has it queued. That must live until the task has started, or
     // left home.
