@@ -10,13 +10,17 @@
 #include <weir/thread_pool.hpp>
 
 #include <oneapi/tbb/blocked_range.h>
+#include <oneapi/tbb/global_control.h>
 #include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/parallel_pipeline.h>
 #include <oneapi/tbb/parallel_reduce.h>
 #include <oneapi/tbb/task_arena.h>
 
 #include <chrono>
+#include <deque>
 #include <functional>
+#include <future>
+#include <memory>
 #include <numeric>
 #include <optional>
 #include <vector>
@@ -148,6 +152,25 @@ void tbb_stream(sample& result) {
     tbb::task_arena(workers).execute([&] { time_summing<block_work>(result, pipeline); });
 }
 
+/// As weir's is: by a third thread, which sleeps while it waits and must wake before the next item can start.
+void tbb_stream_read_outside(sample& result) {
+    const tbb::global_control limit(tbb::global_control::max_allowed_parallelism, workers + 1);
+    tbb::task_arena arena(workers, 0);
+    time_summing<block_work>(result, [&](block_work work) {
+        std::deque<std::future<std::size_t>> held;
+        std::size_t sum = 0;
+        for (std::size_t next = 0; next < work.size || !held.empty(); held.pop_front()) {
+            for (; next < work.size && held.size() < window; ++next) {
+                const auto item = std::make_shared<std::promise<std::size_t>>();
+                held.push_back(item->get_future());
+                arena.enqueue([item, work, next] { item->set_value(work(next)); });
+            }
+            sum += held.front().get();
+        }
+        return sum;
+    });
+}
+
 future<void> sleep_for_an_hour(const scheduler& timers, const thread_pool& pool) {
     co_await resume_on(pool);
     co_await timers.sleep_for(std::chrono::hours(1));
@@ -196,8 +219,17 @@ const registration rows([] {
                                tbb_reduce<even_work>);
     add_against_tbb<skewed_work>("reduce-skewed", "parallel_reduce, skewed work, per index", 50'000,
                                  weir_reduce<skewed_work>, tbb_reduce<skewed_work>);
-    add_against_tbb<block_work>("ordered-map", "ordered_map against parallel_pipeline, uneven items, per item", 1'000,
-                                weir_stream, tbb_stream);
+    add({.id = "ordered-map",
+         .section = "Composition",
+         .title = "ordered_map against parallel_pipeline, uneven items, per item",
+         .size = 1'000,
+         .quick_size = 20,
+         .contestants = {{"weir", weir_stream},
+                         {"oneTBB", tbb_stream},
+                         reference("oneTBB, read outside", tbb_stream_read_outside),
+                         reference("one thread", one_thread<block_work>)},
+         .targets = {level("oneTBB")},
+         .note = "A pipeline's own two threads read its results. Read outside, a third keeps a window of futures."});
     add({.id = "for-on-thread-pool",
          .section = "Composition",
          .title = "A whole parallel_for of 100 cheap indexes, called from outside a thread_pool",

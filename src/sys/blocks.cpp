@@ -23,7 +23,8 @@ constexpr std::size_t depot_budget = std::size_t{8} << 20U;
 
 /// What each size may keep even so, lest one that is no longer in use crowd out the others.
 constexpr std::size_t batches_always_kept = 16;
-/// Larger blocks keep no more than that, so a burst through a strand leaves little behind.
+/// Larger blocks keep no more than that, so a burst through a strand leaves little behind. The runs of a priority
+/// queue fit: fresh pages for each burst made the `priority` benchmark take 70% longer.
 constexpr std::size_t largest_in_budget = 520;
 
 struct spare_block {
