@@ -88,7 +88,7 @@ private:
     friend lane_hold;
     friend lane_runner;
     class entrance_state;
-    class turn;
+    class turn;  // NOLINT(cppcoreguidelines-virtual-class-destructor): it is final
 
     /// Why a runner is sent.
     enum class purpose : std::uint8_t {

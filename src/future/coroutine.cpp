@@ -169,12 +169,12 @@ bool coroutine_core::suspend_until(future_state& source) {
     const bool may_lend = allowed == nesting::light && thread.locals == nullptr &&
                           stretch_->status() != task_status::cancelled && source.only_follows();
     coroutine_core* const awaited = may_lend ? resumption::try_take_back(source, thread) : nullptr;
-    awaited != nullptr ? lend_stretch_to(*awaited, host) : run_task_of(source);
+    awaited != nullptr ? lend_stretch_to(*awaited, host) : run_task_of(source, *thread.deque);
 }
 
-[[gnu::noinline]] void coroutine_core::run_task_of(future_state& source) {
+[[gnu::noinline]] void coroutine_core::run_task_of(future_state& source, task_deque& deque) {
     task next;
-    if (!this_thread().deque->take_part_of(&source, next)) return;
+    if (!deque.take_part_of(&source, next)) return;
     stretch_->follow(counted<future_state>::share(&source));
     this_worker().run_nested(next);
 }
@@ -195,8 +195,7 @@ bool coroutine_core::suspend_until(future_state& source) {
 /// Before anything that lets another thread know of its state. A cancellation of a lent stretch then reaches that.
 inline void coroutine_core::share() noexcept {
     shared_ = true;
-    if (stretch_is_lent_) [[unlikely]]
-        stretch_->follow(state_);
+    if (stretch_ != nullptr && stretch_is_lent_) stretch_->follow(state_);
 }
 
 void coroutine_core::leave_thread() noexcept {

@@ -148,7 +148,7 @@ bool try_run_without_fail(const executor& on, std::function<void()> closure) {
 void run_without_fail(const executor& on, std::function<void()> closure) {
     task work(owed_call(std::make_shared<std::function<void()>>(std::move(closure)), {}));
     if (accepting(on)) offer(on, work, arrival::resumed);
-}
+}  // NOLINT(clang-analyzer-cplusplus.NewDeleteLeaks): the task frees its callable through a table
 
 closure_runner::closure_runner(executor on) : on_(std::move(on)), threads_(width_of(backend_of(on_))) {}
 

@@ -167,7 +167,8 @@ inline bool worker::run_while(task& work, const Next& takes_next) {
 /// The first other task that it takes is left in `next`.
 [[gnu::noinline]] bool worker::run_plain_tasks(task& next) {
     task work = std::move(next);
-    return run_while(work, [&, &record = record_]() {
+    // NOLINTNEXTLINE(bugprone-use-after-move): `next` is only assigned to
+    return run_while(work, [&, &record = record_] {
         record.show_idle();
         if (next_task(work) && needs_only_calling(work)) [[likely]]
             return true;

@@ -52,7 +52,9 @@ bool priority_queue::displace(task& work, queue_ticket& ticket, task& victim) {
         return !task_access::is_admitted(queued);
     };
     while (full) {
-        if (level == levels_.begin() || rank < (--level)->first) return false;
+        if (level == levels_.begin()) return false;
+        --level;
+        if (rank < level->first) return false;
         if (level->second.visit_until(is_droppable)) break;
     }
     append(work, ticket);

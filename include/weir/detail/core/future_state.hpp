@@ -348,7 +348,7 @@ private:
 
     // Written by the owner before the state is ready.
     union {
-        std::exception_ptr error_ = {};
+        std::exception_ptr error_ = nullptr;  // NOLINT(bugprone-throw-keyword-missing): it is no exception
     };
 
     sys::word awake_ = 0;  // what waiters sleep on

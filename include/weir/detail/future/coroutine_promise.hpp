@@ -15,6 +15,7 @@
 
 namespace weir::detail {
 
+class task_deque;
 class thread_host;
 
 /// What resume_on() returns.
@@ -81,7 +82,7 @@ private:
     [[noreturn]] void throw_error();
     void take_threads_context();
     void run_stretch_of(future_state& source);
-    void run_task_of(future_state& source);
+    void run_task_of(future_state& source, task_deque& deque);
     void lend_stretch_to(coroutine_core& awaited, thread_host& host);
     void share() noexcept;
     bool listen_to(future_state& source);
