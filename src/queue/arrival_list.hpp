@@ -13,21 +13,11 @@
 
 namespace weir::detail {
 
-/// They are kept in *runs* of a few. A long backlog in linked nodes would cost a cache miss for each task, and in one
-/// array it would be copied, and its pages faulted in, for every burst. A run's memory is recycled once its last task
-/// has left, and the spent runs are cleared away once they are the larger part.
+/// They are kept in *runs*, the first of which are short. A long backlog in linked nodes would cost a cache miss for
+/// each task, and in one array it would be copied, and its pages faulted in, for every burst. A run's memory is
+/// recycled once its last task has left, and the spent runs are cleared away once they are the larger part.
 class arrival_list {
 public:
-    struct entry {
-        entry(task& taken, std::uint64_t its_number) noexcept : work(std::move(taken)), number(its_number) {}
-
-        task work;  ///< empty once it has been taken
-        std::uint64_t number;
-    };
-
-    /// The first run is this long, and each later one longer.
-    explicit arrival_list(std::size_t first_run = 1) noexcept : first_run_(first_run) {}
-
     [[nodiscard]] bool empty() const noexcept { return live_runs_ == 0; }
 
     /// `number` is higher than any before. If this throws, the task is intact.
@@ -38,12 +28,11 @@ public:
         ++last.tasks;
     }
 
-    /// Unless it is empty. `take(entry)` must move the task, or throw.
-    template <class Take>
-    [[gnu::always_inline]] void take_oldest(const Take& take) {
+    /// Unless it is empty. `into` is.
+    [[gnu::always_inline]] void take_oldest(task& into) noexcept {
         run& oldest = runs_[first_];
         while (!oldest.entries[oldest.first].work) ++oldest.first;
-        take(oldest.entries[oldest.first]);
+        ::new (&into) task(std::move(oldest.entries[oldest.first].work));
         ++oldest.first;
         note_taken(oldest);
     }
@@ -53,8 +42,9 @@ public:
         const auto beyond = std::ranges::upper_bound(runs_, number, {}, &run::first_number);
         if (beyond == runs_.begin()) return false;
         run& holder = *std::prev(beyond);
-        const auto found = std::ranges::find(holder.entries, number, &entry::number);
-        if (found == holder.entries.end() || !found->work || task_access::state(found->work) != expected) return false;
+        const auto found = std::ranges::lower_bound(holder.entries, number, {}, &entry::number);
+        if (found == holder.entries.end() || found->number != number) return false;
+        if (!found->work || task_access::state(found->work) != expected) return false;
         into = std::move(found->work);
         note_taken(holder);
         return true;
@@ -69,15 +59,20 @@ public:
         });
     }
 
-    /// As many as fit in a block that is kept after a burst.
-    static constexpr std::size_t longest_run = 7;
-
 private:
+    struct entry {
+        entry(task& taken, std::uint64_t its_number) noexcept : work(std::move(taken)), number(its_number) {}
+
+        task work;  ///< empty once it has been taken
+        std::uint64_t number;
+    };
+
     struct run {
         /// So is one that is spent.
         [[nodiscard]] bool is_full() const noexcept { return entries.size() == entries.capacity(); }
+        /// The processor follows on from the first few by itself. 4% of the `priority` benchmark.
         void prefetch() const noexcept {
-            for (std::size_t offset = 0; offset < entries.size() * sizeof(entry); offset += sys::cache_line)
+            for (std::size_t offset = 0; offset < short_run * sizeof(entry); offset += sys::cache_line)
                 sys::prefetch(entries.data(), offset);
         }
 
@@ -87,13 +82,17 @@ private:
         std::uint32_t tasks = 0;
     };
 
-    static constexpr std::size_t runs_ahead = 2;
+    // A list of more than a few runs gets long ones. Each run of a long backlog is a miss in the caches, so with only
+    // short ones the `priority` benchmark takes 15% longer.
+    static constexpr std::size_t short_run = 7;
+    static constexpr std::size_t short_runs = 8;
+    static constexpr std::size_t long_run = sys::page_block / sizeof(entry);
     static constexpr std::size_t spent_runs_allowed = 64;
     static constexpr std::size_t runs_kept = 1024;
 
     [[gnu::noinline]] void add_run(std::uint64_t number) {
         run fresh = {.entries = {}, .first_number = number};
-        fresh.entries.reserve(std::min(first_run_ + 2 * live_runs_, longest_run));
+        fresh.entries.reserve(live_runs_ < short_runs ? std::min(1 + 2 * live_runs_, short_run) : long_run);
         runs_.push_back(std::move(fresh));
         ++live_runs_;
     }
@@ -107,7 +106,7 @@ private:
         decltype(spent.entries)().swap(spent.entries);
         if (--live_runs_ == 0) return clear();
         while (runs_[first_].tasks == 0) ++first_;
-        if (first_ + runs_ahead < runs_.size()) runs_[first_ + runs_ahead].prefetch();
+        if (first_ + 1 < runs_.size()) runs_[first_ + 1].prefetch();
         if (runs_.size() < 2 * live_runs_ + spent_runs_allowed) return;
         std::erase_if(runs_, [](const run& each) { return each.tasks == 0; });
         first_ = 0;
@@ -119,7 +118,6 @@ private:
     }
 
     std::vector<run, block_allocator<run>> runs_;
-    std::size_t first_run_;
     std::size_t first_ = 0;  // the first run that is not spent
     std::size_t live_runs_ = 0;
 };

@@ -86,12 +86,7 @@ task fifo_queue::take_first(std::uint64_t& next, const chooser& choose) noexcept
 }
 
 void fifo_queue::extend() {
-    segment& next = store_.take(size());
-    next.first = tail_.pushed;
-    // The head follows this link only after it has read a count that includes a task beyond it.
-    tail_.current->next = &next;
-    tail_.enter(next);
-    for (std::size_t slot = 0; slot < prefetched_slots; ++slot) sys::prefetch(next.begin(), slot * sizeof(task));
+    tail_.extend(store_.take(size()), tail_.pushed);
 }
 
 /// Past empty slots and the ends of segments, to a task that is known to be there.

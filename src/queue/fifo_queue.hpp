@@ -42,22 +42,11 @@ protected:
     task take_first(std::uint64_t& next, const chooser& choose) noexcept;
 
 private:
-    /// A worker was the last to write to a slot. Fetching it this far ahead takes 15% off the `empty-4` benchmark.
-    static constexpr std::size_t prefetched_slots = 16;
-
     /// One cache line, with the lock that guards the rest.
-    struct alignas(sys::false_sharing_size) queue_end {
-        explicit queue_end(segment& start) noexcept { enter(start); }
-        void enter(segment& next) noexcept {
-            current = &next;
-            slot = next.begin();
-            last = next.end();
-        }
+    struct alignas(sys::false_sharing_size) queue_end : segment_cursor {
+        using segment_cursor::segment_cursor;
 
         sys::counting_mutex mutex;
-        segment* current = nullptr;
-        task* slot = nullptr;  ///< the next to use
-        task* last = nullptr;
         std::uint64_t pushed = 0;  ///< exact at the tail
         std::uint64_t taken = 0;   ///< exact at the head
         std::uint64_t limit = 0;   ///< the tail's: up to this count, both the bound and the segment have room
@@ -106,10 +95,8 @@ private:
 inline queue_ticket fifo_queue::append(task& work, future_state* state) noexcept {
     const queue_ticket ticket = {0, tail_.pushed++};
     issue_ticket(state, ticket);
-    task* const slot = tail_.slot++;
-    sys::prefetch(slot, prefetched_slots * sizeof(task));
-    next_free_.store(slot + 1, std::memory_order_relaxed);
-    ::new (slot) task(std::move(work));
+    next_free_.store(tail_.slot + 1, std::memory_order_relaxed);
+    tail_.append(work);
     return ticket;
 }
 

@@ -1,11 +1,20 @@
 #include "queue/priority_queue.hpp"
 
+#include <memory>
 #include <new>
 #include <optional>
 
 #include "queue/counting_lock.hpp"
 
 namespace weir::detail {
+
+priority_queue::~priority_queue() {
+    for (segment* next = first_unsorted_.current; next != nullptr;) {
+        segment& used = *std::exchange(next, next->next);
+        if (sorted_ != pushes_) std::destroy(used.begin(), used.end());
+        if (&used != &start_) store_.give_back(used);
+    }
+}
 
 bool priority_queue::push(task& work, queue_ticket& ticket) {
     const counting_lock held(tail_, pushes_);
@@ -28,9 +37,10 @@ inline bool priority_queue::is_full() noexcept {
 [[gnu::always_inline]] inline void priority_queue::append(task& work, queue_ticket& ticket) {
     const std::int64_t rank = task_access::priority(work);
     future_state* const state = task_access::state(work);
-    inbox_.append(work, pushes_);
-    // Relaxed: see pop().
-    if (rank > best_in_inbox_.load(std::memory_order_relaxed)) best_in_inbox_.store(rank, std::memory_order_relaxed);
+    if (first_free_.slot == first_free_.last) [[unlikely]]
+        first_free_.extend(store_.take(0), pushes_);
+    first_free_.append(work);
+    if (rank > best_in_inbox_.load()) best_in_inbox_.store(rank);
     ticket = {rank, pushes_++};
     issue_ticket(state, ticket);
 }
@@ -39,9 +49,8 @@ bool priority_queue::displace(task& work, queue_ticket& ticket, task& victim) {
     const std::int64_t rank = task_access::priority(work);
     std::optional<counting_lock> head_held(std::in_place, head_, takes_);
     const counting_lock tail_held(tail_, pushes_);
-    if (!sort_batch()) throw std::bad_alloc();
-    fetch_inbox();
-    if (!sort_batch()) throw std::bad_alloc();
+    known_pushes_ = pushes_;
+    if (!sort_inbox()) throw std::bad_alloc();
     const bool full = pushes_ - takes_ >= capacity_.load();
     auto level = levels_.end();
     std::uint64_t least = 0;
@@ -63,30 +72,33 @@ bool priority_queue::displace(task& work, queue_ticket& ticket, task& victim) {
     return true;
 }
 
-inline void priority_queue::fetch_inbox() noexcept {
-    std::swap(batch_, inbox_);
-    fetched_ = pushes_;
-    best_in_inbox_.store(lowest, std::memory_order_relaxed);
-}
-
+/// Pairs with append(): either this sees that push, or that sees the cleared priority and raises it.
 inline void priority_queue::catch_up() noexcept {
-    if (!sort_batch() || tail_.count() == fetched_) return;
-    {
-        const counting_lock held(tail_, pushes_);
-        fetch_inbox();
-    }
-    sort_batch();
+    if (best_in_inbox_.load() != lowest) best_in_inbox_.store(lowest);
+    known_pushes_ = tail_.settled_count();
+    sort_inbox();
 }
 
-/// Returns whether the batch is now empty.
-bool priority_queue::sort_batch() noexcept {
+/// The inbox's first slot, which is empty if its task was withdrawn.
+inline task& priority_queue::oldest_unsorted() noexcept {
+    if (first_unsorted_.slot == first_unsorted_.last) [[unlikely]] {
+        segment& used = *first_unsorted_.current;
+        first_unsorted_.enter(*used.next);
+        if (&used != &start_) store_.give_back(used);
+        store_.trim();  // or a long inbox would take its memory twice over
+    }
+    return *first_unsorted_.slot;
+}
+
+/// False for want of memory.
+bool priority_queue::sort_inbox() noexcept {
     auto level = levels_.end();
     try {
-        while (!batch_.empty()) {
-            batch_.take_oldest([&](arrival_list::entry& oldest) {
-                level = levels_.try_emplace(task_access::priority(oldest.work)).first;
-                level->second.append(oldest.work, oldest.number);
-            });
+        for (; sorted_ != known_pushes_; ++sorted_, ++first_unsorted_.slot) {
+            task& oldest = oldest_unsorted();
+            if (!oldest) continue;
+            level = levels_.try_emplace(task_access::priority(oldest)).first;
+            level->second.append(oldest, sorted_);
         }
         return true;
     } catch (const std::bad_alloc&) {
@@ -97,39 +109,48 @@ bool priority_queue::sort_batch() noexcept {
 
 bool priority_queue::pop(task& into) noexcept {
     const counting_lock held(head_, takes_);
-    // Relaxed: a push that must be seen happened before this.
-    if (levels_.empty() || !batch_.empty() || best_in_inbox_.load(std::memory_order_relaxed) > levels_.begin()->first)
-        [[unlikely]] {
+    if (levels_.empty() || sorted_ != known_pushes_ || best_in_inbox_.load() > levels_.begin()->first) [[unlikely]] {
         fetch_stream();
         if (levels_.empty()) return take_unsorted(into);
     }
     const auto best = levels_.begin();
-    best->second.take_oldest([&](arrival_list::entry& oldest) { ::new (&into) task(std::move(oldest.work)); });
+    best->second.take_oldest(into);
     note_taken(best);
     return true;
 }
 
 [[gnu::noinline]] void priority_queue::fetch_stream() noexcept {
-    static_cast<void>(tail_.count_beyond(fetched_, batch()));  // lets a stream of pushes arrive as one batch
+    static_cast<void>(tail_.count_beyond(known_pushes_, batch()));  // lets a stream of pushes arrive as one batch
     catch_up();
 }
 
+/// After sort_inbox(), which stops only at a task.
 [[gnu::noinline]] bool priority_queue::take_unsorted(task& into) noexcept {
-    if (batch_.empty()) return false;
-    batch_.take_oldest([&](arrival_list::entry& oldest) { into = std::move(oldest.work); });
+    if (sorted_ == known_pushes_) return false;
+    into = std::move(oldest_unsorted());
     ++takes_;
     return true;
 }
 
+/// Calls `visit(number, slot)` for the inbox's tasks before the number `end`.
+template <class Visitor>
+void priority_queue::visit_unsorted(std::uint64_t end, const Visitor& visit) const {
+    segment_cursor each = first_unsorted_;
+    for (std::uint64_t number = sorted_; number != end; ++number, ++each.slot) {
+        if (each.slot == each.last) each.enter(*each.current->next);
+        if (*each.slot) visit(number, *each.slot);
+    }
+}
+
 task priority_queue::withdraw(queue_ticket ticket, const future_state* expected) noexcept {
     task found;
-    const counting_lock head_held(head_, takes_);
+    const counting_lock held(head_, takes_);
     catch_up();
-    if (ticket.number >= fetched_) {  // its push is under way, or memory has run out
-        const counting_lock tail_held(tail_, pushes_);
-        if (inbox_.try_take(ticket.number, expected, found)) ++takes_;
-    } else if (batch_.try_take(ticket.number, expected, found)) {
-        ++takes_;
+    if (ticket.number >= sorted_) {
+        visit_unsorted(known_pushes_, [&](std::uint64_t number, task& slot) {
+            if (number == ticket.number && task_access::state(slot) == expected) found = std::move(slot);
+        });
+        if (found) ++takes_;
     } else if (const auto level = levels_.find(ticket.rank); level != levels_.end()) {
         if (level->second.try_take(ticket.number, expected, found)) note_taken(level);
     }
@@ -137,24 +158,22 @@ task priority_queue::withdraw(queue_ticket ticket, const future_state* expected)
 }
 
 void priority_queue::scan(const queued_task_visitor& visit) {
-    const counting_lock head_held(head_, takes_);
+    const counting_lock held(head_, takes_);
     catch_up();
-    const counting_lock tail_held(tail_, pushes_);
-    show_all(visit);
+    show_all(known_pushes_, visit);
 }
 
 void priority_queue::inspect(const std::function<void(const task&)>& visit) const {
-    show_all([&](queue_ticket /*ticket*/, const task& work) { visit(work); });
+    show_all(pushes_, [&](queue_ticket /*ticket*/, const task& work) { visit(work); });
 }
 
-void priority_queue::show_all(const queued_task_visitor& visit) const {
+void priority_queue::show_all(std::uint64_t end, const queued_task_visitor& visit) const {
     const auto show = [&](std::uint64_t number, const task& work) {
         visit({task_access::priority(work), number}, work);
         return false;
     };
     for (const auto& [rank, level] : levels_) level.visit_until(show);
-    batch_.visit_until(show);
-    inbox_.visit_until(show);
+    visit_unsorted(end, show);
 }
 
 /// May erase the level.

@@ -2,21 +2,24 @@
 
 #include <weir/detail/core/block.hpp>
 
+#include <chrono>
 #include <functional>
 #include <limits>
 #include <map>
 #include <utility>
 
 #include "queue/arrival_list.hpp"
+#include "queue/segment.hpp"
 #include "queue/task_queue.hpp"
 
 namespace weir::detail {
 
-/// A level for each priority that has tasks. Submitters only append to an *inbox*, under the tail's lock. A worker
-/// sorts that into the levels, under the head's, when it may hold the next task. So the two ends seldom meet.
+/// A level for each priority that has tasks. Submitters only append to an *inbox*, under the tail's lock, as they would
+/// to a FIFO. A worker sorts that into the levels, under the head's alone, when it may hold the next task.
 class priority_queue final : public task_queue {
 public:
     explicit priority_queue(std::size_t capacity) noexcept : task_queue(capacity, tail_, head_) {}
+    ~priority_queue() override;
 
     bool push(task& work, queue_ticket& ticket) override;
     void push_beyond_bound(task& work, queue_ticket& ticket) override;
@@ -35,29 +38,38 @@ private:
     // With the tail's lock.
     [[nodiscard]] bool is_full() noexcept;
     inline void append(task& work, queue_ticket& ticket);
-    // With both.
-    void fetch_inbox() noexcept;
     // With the head's, which comes first.
     void fetch_stream() noexcept;
     void catch_up() noexcept;
-    bool sort_batch() noexcept;
+    bool sort_inbox() noexcept;
+    task& oldest_unsorted() noexcept;
     bool take_unsorted(task& into) noexcept;
     void note_taken(levels::iterator level) noexcept;
-    void show_all(const queued_task_visitor& visit) const;
+    template <class Visitor>
+    void visit_unsorted(std::uint64_t end, const Visitor& visit) const;
+    void show_all(std::uint64_t end, const queued_task_visitor& visit) const;
+
+    segment start_;  // has no slots, so that an unused queue takes no memory
 
     alignas(sys::false_sharing_size) sys::counting_mutex tail_;
     std::uint64_t pushes_ = 0;
     std::uint64_t known_takes_ = 0;
-    arrival_list inbox_{arrival_list::longest_run};
-    /// Where a worker can look without disturbing a submitter. It seldom changes between two fetches.
-    alignas(sys::false_sharing_size) sys::atomic<std::int64_t> best_in_inbox_ = lowest;
+    segment_cursor first_free_{start_};
+    /// No task that was pushed since the last catch_up() has a higher priority. It seldom changes between two of those,
+    /// so a worker can look here without disturbing a submitter.
+    alignas(sys::false_sharing_size) sys::paired<std::int64_t> best_in_inbox_ = lowest;
 
-    alignas(sys::false_sharing_size) sys::counting_mutex head_;
+    /// Several cache lines of the levels change hands with it. Standing back takes 7% off the `priority` benchmark.
+    alignas(sys::false_sharing_size) sys::counting_mutex head_{std::chrono::microseconds(6)};
     std::uint64_t takes_ = 0;
-    std::uint64_t fetched_ = 0;  // the number of the inbox's first task
-    /// The inbox as it was last fetched. Tasks stay here only for want of memory, and are then taken last.
-    arrival_list batch_{arrival_list::longest_run};
+    std::uint64_t known_pushes_ = 0;
+    /// The number of the inbox's first slot. It falls behind known_pushes_ only for want of memory, and the tasks in
+    /// between are then taken last.
+    std::uint64_t sorted_ = 0;
+    segment_cursor first_unsorted_{start_};
     levels levels_;
+
+    alignas(sys::false_sharing_size) segment_store store_;
 };
 
 }  // namespace weir::detail

@@ -1,4 +1,4 @@
-// The memory of a FIFO queue.
+// The memory of a FIFO queue, and of a priority queue's inbox.
 #pragma once
 
 #include <weir/detail/sys.hpp>
@@ -6,6 +6,8 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <new>
+#include <utility>
 
 namespace weir::detail {
 
@@ -19,6 +21,39 @@ struct alignas(sys::cache_line) segment {
 
     [[nodiscard]] task* begin() noexcept { return reinterpret_cast<task*>(this + 1); }
     [[nodiscard]] task* end() noexcept { return begin() + length; }
+};
+
+/// One end's place in a list of segments.
+struct segment_cursor {
+    explicit segment_cursor(segment& start) noexcept { enter(start); }
+    void enter(segment& next) noexcept {
+        current = &next;
+        slot = next.begin();
+        last = next.end();
+    }
+
+    /// For the tail, at the end of its segment. The head follows the link only after it has read a count that includes
+    /// a task beyond it.
+    void extend(segment& next, std::uint64_t its_first) noexcept {
+        next.first = its_first;
+        current->next = &next;
+        enter(next);
+        for (std::size_t index = 0; index < prefetched_slots; ++index) sys::prefetch(slot, index * sizeof(task));
+    }
+
+    /// For the tail, once it has a slot.
+    void append(task& work) noexcept {
+        task* const filled = slot++;
+        sys::prefetch(filled, prefetched_slots * sizeof(task));
+        ::new (filled) task(std::move(work));
+    }
+
+    /// A worker was the last to write to a slot. Fetching it this far ahead takes 15% off the `empty-4` benchmark.
+    static constexpr std::size_t prefetched_slots = 16;
+
+    segment* current = nullptr;
+    task* slot = nullptr;  ///< the next to use
+    task* last = nullptr;
 };
 
 /// Makes segments, and keeps used ones for reuse until trim().

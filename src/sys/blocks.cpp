@@ -23,9 +23,14 @@ constexpr std::size_t depot_budget = std::size_t{8} << 20U;
 
 /// What each size may keep even so, lest one that is no longer in use crowd out the others.
 constexpr std::size_t batches_always_kept = 16;
-/// Larger blocks keep no more than that, so a burst through a strand leaves little behind. The runs of a priority
-/// queue fit: fresh pages for each burst made the `priority` benchmark take 70% longer.
-constexpr std::size_t largest_in_budget = 520;
+/// Larger blocks keep no more than that, so a burst through a strand leaves little behind.
+constexpr std::size_t largest_in_budget = 264;
+
+/// These go straight to a depot, each as a batch of one, and are in the budget. They hold a priority queue's backlog:
+/// fresh pages for each burst made the `priority` benchmark take 70% longer.
+constexpr bool is_page_block(std::size_t size) noexcept {
+    return recycles_memory && size <= page_block && size > page_block - page_block / 16;
+}
 
 struct spare_block {
     spare_block* next;
@@ -34,6 +39,10 @@ struct spare_block {
 
 constexpr std::size_t size_of(std::size_t size_class) noexcept {
     return std::max(sizeof(spare_block), size_class * block_size_step + block_size_step / 2);
+}
+
+constexpr std::size_t batch_bytes(std::size_t block_size) noexcept {
+    return block_size == page_block ? block_size : batch_length * block_size;
 }
 
 void delete_batch(spare_block* batch) noexcept {
@@ -52,7 +61,7 @@ public:
         const std::unique_lock held(mutex_, std::try_to_lock);
         if (!held || batches_ == nullptr) return nullptr;
         --count_;
-        per_process<depot_total>().bytes.fetch_sub(batch_length * block_size, std::memory_order_relaxed);
+        per_process<depot_total>().bytes.fetch_sub(batch_bytes(block_size), std::memory_order_relaxed);
         return std::exchange(batches_, batches_->next_batch);
     }
 
@@ -60,10 +69,11 @@ public:
         stat_counter<std::size_t>& total = per_process<depot_total>().bytes;
         const std::unique_lock held(mutex_, std::try_to_lock);
         if (!held) return false;
-        const bool has_budget = block_size <= largest_in_budget && total.load(std::memory_order_relaxed) < depot_budget;
+        const bool in_budget = block_size <= largest_in_budget || block_size == page_block;
+        const bool has_budget = in_budget && total.load(std::memory_order_relaxed) < depot_budget;
         if (count_ >= batches_always_kept && !has_budget) return false;
         ++count_;
-        total.fetch_add(batch_length * block_size, std::memory_order_relaxed);
+        total.fetch_add(batch_bytes(block_size), std::memory_order_relaxed);
         batch->next_batch = std::exchange(batches_, batch);
         return true;
     }
@@ -76,6 +86,10 @@ private:
 
 depot& depot_for(std::size_t size_class) noexcept {
     return per_process<std::array<depot, size_classes>>()[size_class];
+}
+
+depot& depot_for_pages() noexcept {
+    return per_process<depot>();
 }
 
 struct shelf {
@@ -157,6 +171,7 @@ void empty_block_depots() noexcept {
     for (std::size_t size_class = 0; size_class < size_classes; ++size_class) {
         while (spare_block* batch = depot_for(size_class).take(size_of(size_class))) delete_batch(batch);
     }
+    while (spare_block* page = depot_for_pages().take(page_block)) delete_batch(page);
 }
 
 void* take_block(std::size_t size_class) {
@@ -169,6 +184,17 @@ void put_block(void* block, std::size_t size_class) noexcept {
     if (!recycles_memory) return ::operator delete(block);
     shelf& own = per_thread<block_cache>().shelves[size_class];
     own.room != 0 ? own.put(block) : make_room_and_put(block, size_class);
+}
+
+void* take_large_block(std::size_t size) {
+    if (!is_page_block(size)) return ::operator new(size);
+    void* const kept = depot_for_pages().take(page_block);
+    return kept != nullptr ? kept : ::operator new(page_block);
+}
+
+void put_large_block(void* block, std::size_t size) noexcept {
+    if (!is_page_block(size) || !depot_for_pages().give(::new (block) spare_block{}, page_block))
+        ::operator delete(block);
 }
 
 }  // namespace weir::detail::sys

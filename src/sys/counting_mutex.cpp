@@ -1,5 +1,6 @@
 #include <weir/detail/sys.hpp>
 
+#include <chrono>
 #include <thread>
 
 #include "sys/backoff.hpp"
@@ -7,6 +8,14 @@
 #include "sys/relax.hpp"
 
 namespace weir::detail::sys {
+namespace {
+
+/// It goes by the clock, as a pause is several times longer on some processors than on others.
+void relax_for(std::chrono::nanoseconds length) noexcept {
+    for (const time_point end = now() + length; now() < end;) relax();
+}
+
+}  // namespace
 
 void counting_mutex::lock_contended() noexcept {
     // One thread gets through a stream of short sections faster than two that take turns. So if the lock is that busy,
@@ -15,7 +24,10 @@ void counting_mutex::lock_contended() noexcept {
     constexpr std::uint64_t stream = 3;
     const std::uint64_t before = count();
     relax(watched_pauses);
-    if (count() - before >= stream) std::this_thread::yield();
+    if (count() - before >= stream) {
+        std::this_thread::yield();
+        if (stand_back_.count() != 0) relax_for(stand_back_);
+    }
 
     if (try_lock() || retry_with_backoff([this] { return try_lock(); })) return;
     for (missed_wake_guard nap;;) {
@@ -31,13 +43,12 @@ void counting_mutex::lock_contended() noexcept {
     wake_one(&awaited_);
 }
 
-/// Each read takes the cache line from the writer. Without the wait, `empty-1` takes 60% longer. It goes by the
-/// clock, as a pause is several times longer on some processors than on others. It had better stay shorter than
-/// retry_with_backoff(), or a thread that waits for the reader's own lock falls asleep.
+/// Each read takes the cache line from the writer. Without the wait, `empty-1` takes 60% longer. It had better stay
+/// shorter than retry_with_backoff(), or a thread that waits for the reader's own lock falls asleep.
 std::uint64_t counting_mutex::count_beyond(std::uint64_t known, std::uint32_t batch) const noexcept {
     const std::uint64_t seen = word_.load();
     if ((seen & locked) == 0 || count_in(seen) - known >= batch) return count_in(seen);
-    for (const time_point filled = now() + time_to_fill(batch); now() < filled;) relax();
+    relax_for(time_to_fill(batch));
     return count();
 }
 

@@ -269,6 +269,31 @@ TEST(NoMemoryAtAll, DoesNotKeepAPoolFromClosing) {
     EXPECT_EQ(rig.runs, 2);
 }
 
+TEST(NoMemoryAtAll, ForSortingAPriorityQueueLeavesEveryTaskWithinReach) {
+    constexpr int count = 600;  // more than two segments of the inbox
+    std::atomic<int> runs = 0;
+    thread_pool pool({.core_threads = 1, .queue = queue::priority()});
+    gate hold;
+    hold.occupy(pool, 1);
+    std::vector<future<void>> results;
+    results.reserve(count);
+    for (int i = 0; i < count; ++i) results.push_back(pool.submit([&runs] { ++runs; }, {.priority = i % 3}));
+    {
+        leave_no_spare_blocks();
+        const failing_allocation fault(1, /*and_later=*/true);
+        for (const std::size_t index : {0U, 300U, 599U}) EXPECT_TRUE(pool.remove(results[index].handle()));
+        EXPECT_FALSE(pool.remove(results[300].handle()));
+        EXPECT_TRUE(fault.happened());
+    }
+    EXPECT_EQ(pool.stats().queued, count - 3U);
+    {
+        const failing_allocation fault(1, /*and_later=*/true, allocating::other_threads);
+        hold.open();
+        ASSERT_TRUE(pool.wait_idle_for(patience));
+    }
+    EXPECT_EQ(runs, count - 3);
+}
+
 TEST(NoMemoryAtAll, ForAManualExecutorLosesNoAcceptedTask) {
     const std::size_t faults = for_each_fault([](std::size_t nth, bool and_later) {
         std::atomic<int> runs = 0;

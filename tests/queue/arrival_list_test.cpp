@@ -37,7 +37,7 @@ TEST(ArrivalList, MatchesASetThroughLongBacklogsAndManyWithdrawals) {
                 list.append(fresh, next);
                 model.insert(next);
             } else if (random() % 4 == 0 && !model.empty()) {
-                list.take_oldest([&](arrival_list::entry& oldest) { taken = std::move(oldest.work); });
+                list.take_oldest(taken);
                 taken();
                 ASSERT_EQ(ran, model.extract(model.begin()).value());
             } else {

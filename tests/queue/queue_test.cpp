@@ -13,6 +13,7 @@
 #include <array>
 #include <cstdint>
 #include <limits>
+#include <random>
 #include <thread>
 #include <vector>
 
@@ -128,6 +129,26 @@ TEST(PriorityQueue, RunsHigherFirstAndTiesInOrderWithOrWithoutAFuture) {
     busy.submit(1, {.priority = std::numeric_limits<std::int64_t>::max()});
     EXPECT_EQ(busy.finish(), (std::vector{1, 2, 3, 4, 5, 6}));
     EXPECT_EQ(busy.errors.size(), 0U);
+}
+
+TEST(PriorityQueue, KeepsItsOrderThroughALongBacklogFromWhichTasksAreRemoved) {
+    constexpr int count = 20'000;
+    constexpr int priorities = 5;
+    busy_pool busy({.queue = queue::priority()});
+    std::mt19937 random(1);
+    std::array<std::vector<int>, priorities> kept;
+    for (int id = 0; id < count; ++id) {
+        const std::size_t rank = random() % priorities;
+        const future<void> queued = busy.submit(id, {.priority = -static_cast<std::int64_t>(rank)});
+        if (random() % 1000 == 0) {
+            ASSERT_TRUE(busy.pool.remove(queued.handle()));
+        } else {
+            kept.at(rank).push_back(id);
+        }
+    }
+    std::vector<int> in_order;
+    for (const std::vector<int>& ids : kept) in_order.insert(in_order.end(), ids.begin(), ids.end());
+    EXPECT_EQ(busy.finish(), in_order);
 }
 
 }  // namespace

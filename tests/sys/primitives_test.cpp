@@ -214,7 +214,7 @@ TEST(Blocks, AreAlignedAndNeverOverlapWhenFreedOnOtherThreads) {
     const auto churn = [&] {
         free_down_to(live.size() / 4);
         for (int i = 0; i < 3000; ++i) {
-            const std::size_t size = 1 + random() % 300;
+            const std::size_t size = (i % 16 == 0 ? sys::page_block - 280 : 1) + random() % 300;
             live.push_back(
                 {static_cast<unsigned char*>(sys::allocate_block(size)), size, static_cast<unsigned char>(i)});
             ASSERT_EQ(reinterpret_cast<std::uintptr_t>(live.back().bytes) % alignof(std::max_align_t), 0U);

@@ -87,6 +87,10 @@ private:
 /// the write is lock(), and the read is settled_count(), which waits for a holder's change.
 class counting_mutex {
 public:
+    counting_mutex() = default;
+    /// A thread that finds it in constant use leaves it to the holder for this long.
+    explicit counting_mutex(std::chrono::microseconds stand_back) noexcept : stand_back_(stand_back) {}
+
     void lock() noexcept {
         if (!try_lock()) [[unlikely]]
             lock_contended();
@@ -126,6 +130,7 @@ private:
 
     atomic<std::uint64_t> word_ = 0;
     word awaited_ = 0;
+    std::chrono::duration<std::int32_t, std::micro> stand_back_{};
 };
 
 /// An `atomic` of 32 bits and a count of references in one word, so that one atomic operation can change both.
@@ -255,13 +260,16 @@ constexpr std::size_t block_class(std::size_t size) noexcept {
 }
 [[nodiscard]] void* take_block(std::size_t size_class);
 void put_block(void* block, std::size_t size_class) noexcept;
+[[nodiscard]] void* take_large_block(std::size_t size);
+void put_large_block(void* block, std::size_t size) noexcept;
 
-/// Memory aligned as by `operator new`. Small blocks are recycled, which is much cheaper than the heap.
+/// Memory aligned as by `operator new`. Small blocks are recycled, which is much cheaper than the heap, and so are
+/// those that nearly fill a page_block.
 [[nodiscard]] inline void* allocate_block(std::size_t size) {
-    return size <= largest_block ? take_block(block_class(size)) : ::operator new(size);
+    return size <= largest_block ? take_block(block_class(size)) : take_large_block(size);
 }
 inline void free_block(void* block, std::size_t size) noexcept {
-    size <= largest_block ? put_block(block, block_class(size)) : ::operator delete(block);
+    size <= largest_block ? put_block(block, block_class(size)) : put_large_block(block, size);
 }
 
 /// Starts to fetch the cache line `offset` bytes after `base`, which need not exist, for this thread to write.

@@ -104,6 +104,9 @@ private:
 /// settled_count() is sure to see it in that time.
 class counting_mutex {
 public:
+    counting_mutex() = default;
+    explicit counting_mutex(std::chrono::microseconds /*stand_back*/) noexcept {}
+
     void lock(site where = site::current()) noexcept {
         engine::lock(holder_, engine::author::weir, where);
         earlier_ = peek(count_);

@@ -17,6 +17,9 @@ inline constexpr std::size_t cache_line = 64;
 /// How far apart to keep what different threads write: processors fetch cache lines in pairs.
 inline constexpr std::size_t false_sharing_size = 2 * cache_line;
 
+/// The one large size that allocate_block() recycles. With the heap's own word it is 4 KiB.
+inline constexpr std::size_t page_block = 4088;
+
 /// The checks that the simulator can leave out, to show the bug that each one prevents.
 enum class safeguard : std::uint8_t { second_look, last_look, shared_control_word };
 
