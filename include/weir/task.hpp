@@ -190,7 +190,7 @@ struct task_access {
     static bool shed_priority(task& work) noexcept;
     static bool has_extras(const task& work) noexcept { return work.extras_ != nullptr; }
     /// Whether they are more than a priority that took no memory.
-    static bool has_own_extras(const task& work) noexcept;
+    static bool has_own_extras(const task& work) noexcept { return has_extras(work) && !extras_are_shared(work); }
     static task_label label(const task& work) noexcept { return work.label_; }
     static std::int64_t priority(const task& work) noexcept {
         return work.extras_ != nullptr ? extra_priority(work) : 0;
@@ -225,6 +225,7 @@ private:
     static void apply_own_extras(task& work, const task_options& options);
     static void start_timeout(task& work, duration limit);
     static task_extras& extras(task& work);
+    static bool extras_are_shared(const task& work) noexcept;
     static std::int64_t extra_priority(const task& work) noexcept;
     static bool extra_plumbing(const task& work) noexcept;
 };

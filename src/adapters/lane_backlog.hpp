@@ -41,7 +41,7 @@ public:
         return count;
     }
     void unclaim(std::size_t count) noexcept { unclaimed_ += count; }
-    [[nodiscard]] const task& next_claimed() noexcept { return plain_.front(); }
+    [[nodiscard]] const task& front_claimed() noexcept { return plain_.front(); }
     task pop_claimed() noexcept {
         task oldest = std::move(plain_.front());
         plain_.pop();

@@ -99,7 +99,7 @@ private:
     }
 
     bool next_plain(task& into) noexcept override {
-        if (claimed_ == 0 || left_ == 0 || !task_access::is_plain(lane_.backlog_.next_claimed())) return false;
+        if (claimed_ == 0 || left_ == 0 || !task_access::is_plain(lane_.backlog_.front_claimed())) return false;
         if (clock_.is_up()) {
             left_ = 0;
             return false;

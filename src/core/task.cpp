@@ -222,8 +222,8 @@ void task_access::apply_extras(task& work, const task_options& options) {
     if (options.timeout) start_timeout(work, *options.timeout);
 }
 
-bool task_access::has_own_extras(const task& work) noexcept {
-    return work.extras_ != nullptr && !work.extras_->shared;
+bool task_access::extras_are_shared(const task& work) noexcept {
+    return work.extras_->shared;
 }
 
 std::int64_t task_access::extra_priority(const task& work) noexcept {

@@ -45,7 +45,7 @@ public:
     // For the owner.
     void push(task& work, queue_ticket& ticket);
     bool take_newest(task& into) noexcept;
-    /// What find_part_of() finds.
+    /// The newest task whose state's whole() this is, if it is among the last few.
     bool take_part_of(const void* whole, task& into) noexcept;
     void trim() noexcept;
 
@@ -62,22 +62,20 @@ public:
         state.note_queued_unshared(&home_, ticket);
         return ticket;
     }
-    /// The newest task whose state's whole() this is, if it is among the last few. Otherwise null.
-    [[nodiscard, gnu::always_inline]] slot* find_part_of(const void* whole) noexcept {
-        link* each = ends_.older;
-        for (int looks = 0; each->whole != whole; each = each->older) {
-            if (each == &ends_ || ++looks == longest_look) return nullptr;
-        }
-        return static_cast<slot*>(each);
-    }
-    /// The caller must empty its task.
-    [[gnu::always_inline]] void remove(slot& spent) noexcept {
-        link& older = *spent.older;
-        link& newer = *spent.newer;
-        older.newer = &newer;
-        newer.older = &older;
-        spent.older = std::exchange(free_, &spent);
-        size_.store(size_.load(std::memory_order_relaxed) - 1, std::memory_order_relaxed);
+    /// Takes out the task that take_part_of() would, if it has no extras, no other thread knows of its state, and
+    /// `fits(task)`. Returns that state, with the task's reference, or else null.
+    template <class Predicate>
+    [[nodiscard, gnu::always_inline]] future_state* take_lone_part_of(const void* whole,
+                                                                      const Predicate& fits) noexcept {
+        slot* const found = find_part_of(whole);
+        if (found == nullptr || task_access::has_extras(found->work)) [[unlikely]]
+            return nullptr;
+        future_state& state = task_access::known_state(found->work);
+        if (!state.is_alone(task_status::pending) || !fits(std::as_const(found->work))) [[unlikely]]
+            return nullptr;
+        task_access::disown_state(found->work);
+        remove(*found);
+        return &state;
     }
 
     // For any thread. These mean what task_queue's do.
@@ -110,6 +108,24 @@ private:
 
     bool make_free_slot() noexcept;
     bool take(link* which, task& into) noexcept;
+
+    /// With the lock, as is the next.
+    [[nodiscard, gnu::always_inline]] slot* find_part_of(const void* whole) noexcept {
+        link* each = ends_.older;
+        for (int looks = 0; each->whole != whole; each = each->older) {
+            if (each == &ends_ || ++looks == longest_look) return nullptr;
+        }
+        return static_cast<slot*>(each);
+    }
+    /// The caller must empty its task.
+    [[gnu::always_inline]] void remove(slot& spent) noexcept {
+        link& older = *spent.older;
+        link& newer = *spent.newer;
+        older.newer = &newer;
+        newer.older = &older;
+        spent.older = std::exchange(free_, &spent);
+        size_.store(size_.load(std::memory_order_relaxed) - 1, std::memory_order_relaxed);
+    }
 
     /// With the lock, whose next holder or is_free() acquires these stores.
     [[gnu::always_inline]] queue_ticket append(const void* whole) noexcept {

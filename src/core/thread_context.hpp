@@ -10,7 +10,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
-#include <optional>
 #include <string_view>
 
 namespace weir {
@@ -79,7 +78,7 @@ public:
     /// the usual way.
     bool prepare_push(task& empty) noexcept;
     /// Afterwards, under no lock. False if the pool was shut down meanwhile, and `back` has the task, uncounted.
-    bool confirm_push(std::optional<task>& back, const future_state* state, queue_ticket ticket);
+    bool confirm_push(task& back, const future_state* state, queue_ticket ticket);
     [[nodiscard]] nesting nesting_allowed() const noexcept;
     /// The same, for a stretch in its deque that would otherwise wait for its turn. The current task is a stretch too.
     nesting nesting_out_of_turn() noexcept;

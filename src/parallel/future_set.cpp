@@ -1,7 +1,6 @@
 // How members enter and leave a future_set.
 #include "parallel/future_set.hpp"
 
-#include <optional>
 #include <utility>
 
 #include "core/executor_state.hpp"
@@ -85,8 +84,8 @@ inline bool future_set::try_keep_in_deque(group_task& state, task_label label, c
     }
     if (wanted) [[unlikely]]
         notify_and_release();
-    if (std::optional<task> back; !host.confirm_push(back, &state, ticket)) [[unlikely]]
-        submit_again(state, *back);
+    if (task back; !host.confirm_push(back, &state, ticket)) [[unlikely]]
+        submit_again(state, back);
     return true;
 }
 

@@ -28,18 +28,14 @@ bool future_set::run_own_members() {
     task_label label;
     {
         const sys::lock held(deque.mutex());
-        task_deque::slot* const found = deque.find_part_of(this);
-        if (found == nullptr || task_access::has_extras(found->work)) [[unlikely]]
-            return false;
         // Under the set's lock, no other thread can come to know of it.
-        future_state& state = task_access::known_state(found->work);
-        if (!state.is_alone(task_status::pending)) [[unlikely]]
+        member = static_cast<group_task*>(deque.take_lone_part_of(this, [&](const task& work) {
+            label = task_access::label(work);
+            return true;
+        }));
+        if (member == nullptr) [[unlikely]]
             return false;
-        state.start_unshared();
-        member = static_cast<group_task*>(&state);
-        label = task_access::label(found->work);
-        task_access::disown_state(found->work);
-        deque.remove(*found);
+        member->start_unshared();
     }
     if (!host.run_started(*member, label)) [[unlikely]]
         return true;

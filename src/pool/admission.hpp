@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 
 #include "pool/backlog.hpp"
 #include "pool/pool_state.hpp"
@@ -36,9 +35,9 @@ public:
     /// long as the pool is still running tasks.
     verdict admit_beyond_bound(task& work);
     /// The second look alone, for a task that a worker has put in its own deque. False if it has been taken back.
-    bool confirm(const pool_state& pool, std::optional<task>& back, const future_state* state, queue_ticket ticket) {
-        const auto place = [&]() -> task& { return back.emplace(); };
-        return look_again_for(pool, place, {state, ticket}, bound::before_queueing) == verdict::accepted;
+    [[gnu::always_inline]] bool confirm(const pool_state& pool, task& back, const future_state* state,
+                                        queue_ticket ticket) {
+        return look_again(pool, back, {state, ticket}, bound::before_queueing) == verdict::accepted;
     }
     /// The way in for overload::discard_oldest.
     verdict displace_oldest(task& work);
@@ -63,13 +62,8 @@ private:
     verdict enqueue_slowly(task& work, bound wanted);
     verdict overflow(task& work, bound wanted, std::uint64_t taken = 0);
     void note_expiry(sys::time_point expiry, const receipt& queued) noexcept;
-    [[gnu::always_inline]] verdict look_again(const pool_state& pool, task& work, const receipt& queued, bound wanted) {
-        return look_again_for(pool, [&]() -> task& { return work; }, queued, wanted);
-    }
-    /// `place()` gives the empty task that it goes back to, if it must.
-    template <class Place>
-    [[gnu::always_inline]] inline verdict look_again_for(const pool_state& pool, const Place& place,
-                                                         const receipt& queued, bound wanted);
+    [[gnu::always_inline]] inline verdict look_again(const pool_state& pool, task& work, const receipt& queued,
+                                                     bound wanted);
     verdict look_again_beyond_bound(task& work, const receipt& queued, bool for_another_worker);
     bool staff_for(task& work, const receipt& queued, bound wanted);
     void call_searcher_unless_one_comes() noexcept;
@@ -100,28 +94,25 @@ inline admission::verdict admission::admit_inline(const pool_state& pool, task& 
 
     sys::step("offer to the queue");
     const bound wanted = early == start::failed ? bound::one : bound::before_queueing;
-    if (pool.fifo == nullptr || task_access::has_extras(work)) [[unlikely]] {
-        if (pool.hands_off || pool.has_custom_queue || task_access::has_own_extras(work))
-            return enqueue_slowly(work, wanted);
-        receipt queued(work);
-        return pool.queue->push(work, queued.ticket) ? look_again(pool, work, queued, wanted) : overflow(work, wanted);
-    }
+    if (task_access::has_own_extras(work) || (pool.fifo == nullptr && (pool.hands_off || pool.has_custom_queue)))
+        [[unlikely]]
+        return enqueue_slowly(work, wanted);
     receipt queued(work);
-    const bool pushed = pool.fifo->fifo_queue::push(work, queued.ticket);
+    const bool pushed =
+        pool.fifo != nullptr ? pool.fifo->fifo_queue::push(work, queued.ticket) : pool.queue->push(work, queued.ticket);
     return pushed ? look_again(pool, work, queued, wanted) : overflow(work, wanted);
 }
 
 /// The second look. Pairs with try_retire() and with shutdown: each side writes its own variable and then reads the
 /// other's, so at least one of them sees a task that would be left with no worker.
-template <class Place>
-inline admission::verdict admission::look_again_for(const pool_state& pool, const Place& place, const receipt& queued,
-                                                    bound wanted) {
+inline admission::verdict admission::look_again(const pool_state& pool, task& work, const receipt& queued,
+                                                bound wanted) {
     if (sys::enabled(sys::safeguard::second_look)) {
         sys::step("look again");
         const control seen = pool.word.load();
         if (!pool.settings.is_usual(seen)) [[unlikely]] {
-            if (!seen.running()) return take_back(place(), queued) ? verdict::shut_down : verdict::accepted;
-            if (seen.workers() < pool.limits().before_queueing() && !staff_for(place(), queued, wanted))
+            if (!seen.running()) return take_back(work, queued) ? verdict::shut_down : verdict::accepted;
+            if (seen.workers() < pool.limits().before_queueing() && !staff_for(work, queued, wanted))
                 return verdict::no_thread;
         }
     }

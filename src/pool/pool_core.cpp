@@ -23,7 +23,7 @@ pool_core::pool_core(const pool_settings& settings, pool_options options, std::s
 
 void pool_core::execute(task work, const task_options& /*options*/) {
     way_in.note_submission(state, work);
-    if (task_access::has_extras(work) && task_access::has_own_extras(work)) [[unlikely]]
+    if (task_access::has_own_extras(work)) [[unlikely]]
         note_plumbing(work);
     const admission::verdict outcome = way_in.admit_inline(state, work);
     if (outcome != admission::verdict::accepted) [[unlikely]]
@@ -33,7 +33,7 @@ void pool_core::execute(task work, const task_options& /*options*/) {
 bool pool_core::try_execute(task& work, const task_options& options) {
     way_in.note_submission(state, work);
     if (options.arrival == arrival::resumed && state.can_fill) task_access::mark_admitted(work);
-    if (task_access::has_extras(work) && task_access::has_own_extras(work)) [[unlikely]]
+    if (task_access::has_own_extras(work)) [[unlikely]]
         note_plumbing(work);
     const admission::verdict outcome = way_in.admit_inline(state, work);
     return outcome == admission::verdict::accepted || overload_.take_anyway(work, outcome, options.arrival);

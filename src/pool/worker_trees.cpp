@@ -12,7 +12,7 @@ bool thread_host::prepare_push(task& empty) noexcept {
     return true;
 }
 
-bool thread_host::confirm_push(std::optional<task>& back, const future_state* state, queue_ticket ticket) {
+bool thread_host::confirm_push(task& back, const future_state* state, queue_ticket ticket) {
     const auto& self = static_cast<worker&>(*this);
     return self.core_->way_in.confirm(self.pool_, back, state, ticket);
 }

@@ -85,6 +85,7 @@ private:
     void run_task_of(future_state& source, task_deque& deque);
     void lend_stretch_to(coroutine_core& awaited, thread_host& host);
     void share() noexcept;
+    void leave_stretch() noexcept;
     bool listen_to(future_state& source);
     bool move_to(executor& to);
     bool send_home(task& work, bool was_admitted, executor& home_before);
