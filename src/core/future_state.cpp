@@ -362,11 +362,15 @@ void future_state::forget_stop_source() noexcept {
     stop_.swap(forgotten);
 }
 
+bool future_state::spin_until_ready(sys::spin_history& history) const {
+    return sys::spin_until([this] { return ready(); }, future_spin, history);
+}
+
 bool future_state::wait_until(sys::time_point deadline) {
     run_deferred_listeners();
     if (ready()) return true;
     if (deadline != sys::never && deadline <= sys::now()) return false;
-    if (sys::spin_until([this] { return ready(); }, future_spin, this_thread().future_spins)) return true;
+    if (spin_until_ready(this_thread().future_spins)) return true;
     const blocking_call blocked;
     for (std::uint32_t word = word_.fetch_or(sleepers_flag); (word & ready_flag) == 0; word = word_.load()) {
         if (!sys::wait(awake_, 0, deadline)) return ready();

@@ -69,6 +69,8 @@ public:
     /// Shows another label for what it is running.
     virtual void relabel(const char* label) noexcept = 0;
     virtual void note_steal() noexcept = 0;
+    /// Another thread is about to submit a task. So the worker's next search is longer, and not left to others.
+    virtual void expect_task() noexcept = 0;
     /// Runs a task of its pool inside the current one.
     virtual void run_nested(task& work) = 0;
 

@@ -6,6 +6,7 @@
 #include "core/caught.hpp"
 #include "core/helping_wait.hpp"
 #include "parallel/helping.hpp"
+#include "parallel/reader_wait.hpp"
 
 namespace weir::detail {
 
@@ -61,6 +62,8 @@ counted<future_state> map_window::await_oldest() {
         const auto cancel = [&oldest]() noexcept { oldest.state->cancel(cancel_mode::request_stop); };
         const sys::stop_callback<decltype(cancel)> on_stop(stop_, cancel);
         run_spare(oldest.spare, on_);
+        if (entries_.size() > 1 && this_thread().frame == nullptr)
+            wait_for_either(*oldest.state, *entries_.back().state);
         wait_for_part(*oldest.state, on_deadlock::throw_error);
     }
     counted<future_state> state = std::move(oldest.state);

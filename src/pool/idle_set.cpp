@@ -27,8 +27,9 @@ bool sleeper::sleep_until(sys::time_point deadline) noexcept {
     return signal == called;
 }
 
-bool idle_set::try_start_search() noexcept {
-    for (std::uint64_t counts = counts_.load(); counts % one_parked < most_searchers_;) {
+bool idle_set::try_start_search(bool expects_task) noexcept {
+    const std::size_t most = most_searchers_ + (expects_task ? 1 : 0);
+    for (std::uint64_t counts = counts_.load(); counts % one_parked < most;) {
         if (counts_.compare_exchange_strong(counts, counts + one_searcher)) return true;
     }
     return false;

@@ -90,8 +90,9 @@ public:
     /// Has every parked worker check again whether it should be, without losing its place.
     void nudge_all() noexcept;
 
-    /// False if there are enough searchers.
-    bool try_start_search() noexcept;
+    /// False if there are enough searchers. One more is allowed if it `expects_task`, since another may be off its
+    /// core.
+    bool try_start_search(bool expects_task = false) noexcept;
     /// Returns whether this was the last searcher, and there is someone to call.
     bool stop_search() noexcept { return needs_searcher(counts_.fetch_sub(one_searcher) - one_searcher); }
 

@@ -52,6 +52,7 @@ private:
     [[nodiscard]] std::size_t index() override;
     [[nodiscard]] bool runs_awaited() const noexcept override { return pool_.options.run_awaited_in_place; }
     void note_steal() noexcept override { add_own(record_.steals); }
+    void expect_task() noexcept override { expects_task_ = true; }
     void run_stream(task& first, task_stream& rest) override;
     void relabel(const char* label) noexcept override { record_.show({++tasks_begun_, label, record_.clock.read()}); }
 
@@ -127,6 +128,7 @@ private:
     sys::stat_counter<std::size_t> blocked_ = 0;
     sys::stat_counter<std::size_t> replaceable_ = 0;
     bool searching_ = false;
+    bool expects_task_ = false;
     bool finishing_ = false;
     bool has_mail_ = false;  // it was given a task as it finished, and has not taken that yet
     bool retired_ = false;

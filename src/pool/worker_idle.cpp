@@ -11,6 +11,9 @@ namespace {
 /// About what it takes to wake a sleeping thread: see the `floors` benchmark.
 constexpr std::chrono::microseconds search_limit(20);
 
+/// The submitter may have to wake first. With the extra searcher, this takes 3% off the `ordered-map` benchmark.
+constexpr std::chrono::microseconds expecting_limit(60);
+
 /// A worker that keeps up with a stream of tasks would take the submitter's cache lines away after every push. Looking
 /// this rarely lets them arrive in batches.
 constexpr std::chrono::nanoseconds stream_interval(2000);
@@ -85,10 +88,12 @@ bool worker::await_call(task& into) {
 /// Returns whether the queue is worth another look.
 bool worker::search() noexcept {
     if (waits_for_hand_over()) return false;
-    if (!searching_ && !pool_.idle.try_start_search()) return false;
+    const bool expects_task = std::exchange(expects_task_, false);
+    if (!searching_ && !pool_.idle.try_start_search(expects_task)) return false;
     searching_ = true;
     const bool streaming = tasks_begun_ - std::exchange(tasks_at_last_search_, tasks_begun_) > 1;
-    const sys::spin_plan plan = {search_limit, streaming ? stream_interval : std::chrono::nanoseconds()};
+    const sys::spin_plan plan = {expects_task ? expecting_limit : search_limit,
+                                 streaming ? stream_interval : std::chrono::nanoseconds()};
     return sys::spin_until([this] { return !queue_.looks_empty(); }, sys::paced(plan, queue_.batch()), spins_);
 }
 

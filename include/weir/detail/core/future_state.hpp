@@ -192,6 +192,8 @@ public:
     void wait();
     /// Only blocks.
     bool wait_until(sys::time_point deadline);
+    /// What that does before it sleeps.
+    bool spin_until_ready(sys::spin_history& history) const;
     /// Tells the listener at once if the state is ready.
     void listen(future_listener& listener) noexcept { listen_with(listener, links_flag); }
     /// Undoes listen(). Returns false if it is too late: the listener is told all the same.
