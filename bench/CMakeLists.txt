@@ -14,6 +14,8 @@ add_executable(weir_bench ${row_sources})
 target_link_libraries(weir_bench PRIVATE weir_bench_harness weir::weir TBB::tbb nlohmann_json::nlohmann_json)
 target_compile_definitions(weir_bench PRIVATE
     WEIR_BENCH_ROOT="${PROJECT_SOURCE_DIR}" WEIR_BENCH_COMPILER="${CMAKE_CXX_COMPILER}")
+# A loop of a few instructions takes a quarter longer if it happens to straddle two cache lines, whoever calls it.
+target_compile_options(weir_bench PRIVATE -falign-loops=32)
 if(TARGET weir::ops)
     target_link_libraries(weir_bench PRIVATE weir::ops)
     target_compile_definitions(weir_bench PRIVATE WEIR_BENCH_OPS)
