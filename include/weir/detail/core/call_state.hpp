@@ -17,18 +17,25 @@ template <class F>
 class call_state : public value_state<submit_result_t<F>> {
 public:
     template <class Source>
-    call_state(std::in_place_t tag, Source&& source)
-        : value_state<submit_result_t<F>>(2), function_(tag, std::forward<Source>(source)) {}
+    call_state(std::in_place_t /*tag*/, Source&& source)
+        : value_state<submit_result_t<F>>(2), function_(std::forward<Source>(source)) {}
+    ~call_state() noexcept override { call_state::drop_callable(); }
 
 private:
     bool invoke() override {
-        this->store_result_of([this]() -> decltype(auto) { return call(*function_); });
+        this->store_result_of([this]() -> decltype(auto) { return call(function_); });
         return true;
     }
-    void drop_callable() noexcept override { function_.reset(); }
+    void drop_callable() noexcept override {
+        if (std::exchange(has_function_, false)) function_.~F();
+    }
     [[nodiscard]] bool is_plain_call() const noexcept override { return true; }
 
-    std::optional<F> function_;
+    // Not an optional: this flag fits in the padding of a state that has no value, which saves a size of block.
+    bool has_function_ = true;
+    union {
+        F function_;
+    };
 };
 
 /// For a callable that returns a future. It keeps the callable until that future is ready, since a coroutine lambda's
