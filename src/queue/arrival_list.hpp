@@ -11,6 +11,8 @@
 #include <utility>
 #include <vector>
 
+#include "core/caught.hpp"
+
 namespace weir::detail {
 
 /// They are kept in *runs*, the first of which are short. A long backlog in linked nodes would cost a cache miss for
@@ -34,7 +36,8 @@ public:
         while (!oldest.entries[oldest.first].work) ++oldest.first;
         ::new (&into) task(std::move(oldest.entries[oldest.first].work));
         ++oldest.first;
-        note_taken(oldest);
+        if (--oldest.tasks == 0) [[unlikely]]
+            retire(oldest);
     }
 
     /// False if that task has left, or its state is not `expected`.
@@ -46,7 +49,11 @@ public:
         if (found == holder.entries.end() || found->number != number) return false;
         if (!found->work || task_access::state(found->work) != expected) return false;
         into = std::move(found->work);
-        note_taken(holder);
+        if (--holder.tasks == 0) {
+            retire(holder);
+        } else if (holder.is_full()) {
+            shrink_if_sparse(holder);
+        }
         return true;
     }
 
@@ -91,15 +98,23 @@ private:
     static constexpr std::size_t runs_kept = 1024;
 
     [[gnu::noinline]] void add_run(std::uint64_t number) {
+        if (!runs_.empty()) shrink_if_sparse(runs_.back());
         run fresh = {.entries = {}, .first_number = number};
         fresh.entries.reserve(live_runs_ < short_runs ? std::min(1 + 2 * live_runs_, short_run) : long_run);
         runs_.push_back(std::move(fresh));
         ++live_runs_;
     }
 
-    void note_taken(run& holder) noexcept {
-        if (--holder.tasks == 0) [[unlikely]]
-            retire(holder);
+    /// For a full run. A long one would otherwise keep all of its memory for one task that is starved.
+    static void shrink_if_sparse(run& holder) noexcept {
+        if (holder.entries.size() <= short_run || holder.tasks > short_run) return;
+        decltype(holder.entries) kept;
+        if (caught([&] { kept.reserve(holder.tasks); })) return;
+        for (entry& each : holder.entries) {
+            if (each.work) kept.emplace_back(each.work, each.number);
+        }
+        holder.entries.swap(kept);
+        holder.first = 0;
     }
 
     [[gnu::noinline]] void retire(run& spent) noexcept {

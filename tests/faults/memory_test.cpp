@@ -121,6 +121,19 @@ TEST_P(MemoryOfAnyQueue, StaysFlatWhenTasksAreRemovedBehindOneThatWaits) {
     EXPECT_LE(allocated_bytes(), before + 256 * kib);
 }
 
+TEST(MemoryOfAPriorityQueue, FollowsTheTasksThatAreLeftWhenMostAreRemoved) {
+    constexpr std::size_t left = 1000;
+    busy_pool busy({.queue = queue::priority()});
+    std::vector<future<void>> passing(55);
+    const std::size_t before = allocated_bytes();
+    for (std::size_t i = 0; i < left; ++i) {
+        busy.pool.execute(nothing);
+        for (future<void>& each : passing) each = busy.pool.submit(nothing);
+        for (const future<void>& each : passing) ASSERT_TRUE(busy.pool.remove(each.handle()));
+    }
+    EXPECT_LE(allocated_bytes(), before + left * kib);
+}
+
 TEST_P(MemoryOfAnyQueue, StaysFlatWhenALongTaskRunsItsSubtasksInPlace) {
     const thread_pool pool({.core_threads = 1, .queue = queue_for(100)});
     const std::function<void()> parent = [&] {
