@@ -166,10 +166,10 @@ const sys::word* future_state::succeed_and_release() noexcept {
     }
     const std::uint32_t word = mark_ready(task_status::succeeded, {});
     // A listener may run for long, so the sleepers cannot wait until this returns.
-    const sys::word* sleepers = (word & (sleepers_flag | links_flag | scope_flag)) == sleepers_flag ? &awake_ : nullptr;
-    if (sleepers == nullptr) announce(word);
+    const sys::word* to_wake = (word & (sleepers_flag | links_flag | scope_flag)) == sleepers_flag ? &awake_ : nullptr;
+    if (to_wake == nullptr) announce(word);
     release();
-    return sleepers;  // NOLINT(clang-analyzer-cplusplus.NewDelete): a wake uses the address alone
+    return to_wake;  // NOLINT(clang-analyzer-cplusplus.NewDelete): a wake uses the address alone
 }
 
 /// Returns the word as it was.
@@ -376,6 +376,11 @@ bool future_state::wait_until(sys::time_point deadline) {
         if (!sys::wait(awake_, 0, deadline)) return ready();
     }
     return true;
+}
+
+void future_state::sleep_once_unless_ready(const future_state& other) {
+    const blocking_call blocked;
+    if ((word_.fetch_or(sleepers_flag) & ready_flag) == 0 && !other.ready()) sys::wait(awake_, 0, sys::never);
 }
 
 void future_state::throw_outcome(bool sole_reader) {

@@ -1,9 +1,5 @@
 #include "parallel/reader_wait.hpp"
 
-#include <memory>
-#include <utility>
-
-#include "core/block_on.hpp"
 #include "core/caught.hpp"
 #include "core/thread_context.hpp"
 
@@ -15,31 +11,41 @@ struct waiting_reader {
     sys::spin_history spins;
 };
 
-/// It stays on its state's list until that is ready, and then deletes itself.
-class reader_call final : public future_listener, public block_allocated {
+// Both of these delete themselves once they are told. They are only hints, so it does no harm if that is late.
+
+class early_wake final : public future_listener, public block_allocated {
 public:
-    reader_call(std::shared_ptr<event_count> news, bool is_due) noexcept : news_(std::move(news)), is_due_(is_due) {}
+    explicit early_wake(const sys::word* sleepers) noexcept : sleepers_(sleepers) {}
 
     void on_ready() noexcept override {
-        news_->notify();
-        if (thread_host* const host = this_thread().host; host != nullptr && is_due_) host->expect_task();
+        sys::wake_all(sleepers_);
         delete this;
     }
 
 private:
-    std::shared_ptr<event_count> news_;
-    bool is_due_;
+    const sys::word* sleepers_;
+};
+
+class task_notice final : public future_listener, public block_allocated {
+public:
+    void on_ready() noexcept override {
+        if (thread_host* const host = this_thread().host) host->expect_task();
+        delete this;
+    }
 };
 
 }  // namespace
 
+/// The thread sleeps on `due` itself, whose sleepers are woken before any listener can run for long. A watcher would be
+/// as prompt, but wakes it under a lock that it then needs: 9% of the `ordered-map` benchmark.
 void wait_for_either(future_state& due, future_state& last) noexcept {
     if (due.ready() || last.ready() || due.spin_until_ready(sys::per_thread<waiting_reader>().spins)) return;
     caught([&] {
-        const auto news = std::allocate_shared<event_count>(block_allocator<event_count>());
-        due.listen(*new reader_call(news, true));
-        last.listen(*new reader_call(news, false));
-        block_on(*news, [&] { return due.ready() || last.ready(); });
+        due.listen(*new task_notice);
+        auto* const wake = new early_wake(due.sleepers());
+        last.listen(*wake);
+        due.sleep_once_unless_ready(last);
+        if (last.stop_listening(*wake)) delete wake;
     });
 }
 

@@ -5,7 +5,7 @@
 namespace weir::detail {
 
 /// For a thread outside any task, which will give the workers more to do as soon as `due` is ready, and whose newest
-/// task is `last`. Returns once either is ready, or sooner for want of memory.
+/// task is `last`. Returns once `due` is ready, usually once `last` is, or for no reason.
 ///
 /// If `last` ends first, the workers have run out, and a core is free. The thread then wakes while `due` still runs,
 /// and can spin for the rest of that. Otherwise its wake-up and a worker's would both come after.

@@ -6,6 +6,7 @@
 #include <weir/completion_queue.hpp>
 #include <weir/coroutine.hpp>
 #include <weir/inline_executor.hpp>
+#include <weir/limited.hpp>
 #include <weir/manual_executor.hpp>
 #include <weir/ordered_map.hpp>
 #include <weir/pool_handle.hpp>
@@ -201,6 +202,49 @@ TEST(Joining, OrderedMapsReaderAndWorkerRunEachItemOnceAndNoneOutlivesIt) {
             sim::check(read == wanted && started == ended_in_time);
         },
         {.preemptions = 2});
+}
+
+TEST(Joining, OrderedMapsReaderGetsAResultThoughTheNextItemRunsInlineBehindIt) {
+    explore_well(
+        [] {
+            promise<int> first;
+            future<int> first_result = first.get_future();
+            sim_gate first_was_read;
+            const auto fetch = [&](int item) -> future<int> {
+                if (item == 0) return std::move(first_result);
+                first_was_read.wait();
+                return inline_executor().submit([item] { return item; });
+            };
+            const limited one_at_a_time(inline_executor(), 1);
+            sim::thread other("S", [&] {
+                sim::sleep_for(1s);
+                first.set_value(0);
+            });
+            int read = 0;
+            const std::array items = {0, 1, 2};
+            for (const int result : ordered_map(one_at_a_time, items, fetch, {.window = 3})) {
+                sim::check(result == read++);
+                first_was_read.open();
+            }
+            other.join();
+            sim::check(read == 3);
+        },
+        {.timeouts = sim::timeouts::when_blocked});
+}
+
+TEST(Joining, OrderedMapsReaderThatWakesForTheNewestItemStillGetsTheSlowOne) {
+    explore_well([] {
+        const thread_pool pool({.core_threads = 2});
+        sim_gate newest_ended;
+        const auto visit = [&](int item) {
+            item == 0 ? newest_ended.wait() : newest_ended.open();
+            return item;
+        };
+        int read = 0;
+        for (const int result : ordered_map(pool, std::array{0, 1, 2}, visit, {.window = 2}))
+            sim::check(result == read++);
+        sim::check(read == 3);
+    });
 }
 
 TEST(Watching, WorkersShowsTheRunningTaskWhileAWorkerComesAndGoes) {

@@ -194,6 +194,9 @@ public:
     bool wait_until(sys::time_point deadline);
     /// What that does before it sleeps.
     bool spin_until_ready(sys::spin_history& history) const;
+    /// Sleeps until this is ready or sleepers() is woken, or for no reason, unless `other` is ready already.
+    void sleep_once_unless_ready(const future_state& other);
+    [[nodiscard]] const sys::word* sleepers() const noexcept { return &awake_; }
     /// Tells the listener at once if the state is ready.
     void listen(future_listener& listener) noexcept { listen_with(listener, links_flag); }
     /// Undoes listen(). Returns false if it is too late: the listener is told all the same.
