@@ -95,8 +95,7 @@ private:
 inline queue_ticket fifo_queue::append(task& work, future_state* state) noexcept {
     const queue_ticket ticket = {0, tail_.pushed++};
     issue_ticket(state, ticket);
-    next_free_.store(tail_.slot + 1, std::memory_order_relaxed);
-    tail_.append(work);
+    next_free_.store(tail_.append(work), std::memory_order_relaxed);
     return ticket;
 }
 

@@ -41,11 +41,12 @@ struct segment_cursor {
         for (std::size_t index = 0; index < prefetched_slots; ++index) sys::prefetch(slot, index * sizeof(task));
     }
 
-    /// For the tail, once it has a slot.
-    void append(task& work) noexcept {
+    /// For the tail, once it has a slot. Returns the next.
+    task* append(task& work) noexcept {
         task* const filled = slot++;
         sys::prefetch(filled, prefetched_slots * sizeof(task));
         ::new (filled) task(std::move(work));
+        return filled + 1;
     }
 
     /// A worker was the last to write to a slot. Fetching it this far ahead takes 15% off the `empty-4` benchmark.
