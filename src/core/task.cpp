@@ -60,17 +60,19 @@ struct shared_priorities {
     }
     ~shared_priorities() {}  // NOLINT(modernize-use-equals-default): tasks may use them while static objects die
 
-    /// Null for any other priority.
-    static task_extras* of(std::int64_t priority) noexcept {
-        static constinit shared_priorities all;
-        const bool is_usual = priority >= lowest && priority < lowest + std::int64_t{count};
-        return is_usual ? &all.each[static_cast<std::size_t>(priority - lowest)] : nullptr;
-    }
-
     union {
         std::array<task_extras, count> each;
     };
 };
+
+constinit shared_priorities usual_priorities;
+
+/// Null for any other priority.
+task_extras* shared_priority(std::int64_t priority) noexcept {
+    constexpr std::int64_t lowest = shared_priorities::lowest;
+    const bool is_usual = priority >= lowest && priority < lowest + std::int64_t{shared_priorities::count};
+    return is_usual ? &usual_priorities.each[static_cast<std::size_t>(priority - lowest)] : nullptr;
+}
 
 [[gnu::noinline]] task_extras* extras_without_scope() {
     context values = context_node::without_scope(current_context());
@@ -188,7 +190,7 @@ void task_access::restore(task& work, const settings& saved) noexcept {
     work.label_ = saved.label;
     if (work.extras_ == nullptr) return;
     if (work.extras_->shared)
-        return void(work.extras_ = saved.priority != 0 ? shared_priorities::of(saved.priority) : nullptr);
+        return void(work.extras_ = saved.priority != 0 ? shared_priority(saved.priority) : nullptr);
     work.extras_->priority = saved.priority;
     work.extras_->expiry = saved.expiry;
     if (task_scope* scope = task_scope::of(work); scope != saved.scope) scope->lift_deadline();
@@ -212,7 +214,7 @@ bool task_access::shed_priority(task& work) noexcept {
 
 void task_access::apply_extras(task& work, const task_options& options) {
     const bool has_only_a_priority = !has_own_extras(work) && !options.expires_after && !options.timeout;
-    task_extras* const usual = has_only_a_priority ? shared_priorities::of(options.priority) : nullptr;
+    task_extras* const usual = has_only_a_priority ? shared_priority(options.priority) : nullptr;
     usual != nullptr ? void(work.extras_ = usual) : apply_own_extras(work, options);
 }
 
