@@ -14,8 +14,12 @@ struct waking_submitter {
 
 }  // namespace
 
-[[gnu::noinline]] admission::verdict admission::admit(task& work) {
-    return admit_inline(pool_, work);
+admission::verdict admission::admit(task& work) {
+    return admit_slowly(work, first_look(pool_));
+}
+
+[[gnu::noinline]] admission::verdict admission::admit_slowly(task& work, control seen) {
+    return admit_given(pool_, work, seen);
 }
 
 /// Gives the task to a new core worker or, where the pool prefers that to queueing, to an idle or an extra one.
@@ -98,7 +102,7 @@ admission::verdict admission::look_again_beyond_bound(task& work, const receipt&
 }
 
 /// Starts a worker for a task that is already queued. False if none can run it, and it has been taken back.
-[[gnu::noinline]] bool admission::staff_for(task& work, const receipt& queued, bound wanted) {
+[[gnu::noinline]] bool admission::staff_for(task& work, receipt queued, bound wanted) {
     if (workers_.start_idle_worker(wanted) != start::failed) return true;
     const bool refused = pool_.word.load().workers() == 0 && take_back(work, queued);
     workers_.drop_stranded();
@@ -114,7 +118,7 @@ admission::verdict admission::look_again_beyond_bound(task& work, const receipt&
 }
 
 /// False if the task has already left the queue.
-bool admission::take_back(task& work, const receipt& queued) {
+bool admission::take_back(task& work, receipt queued) {
     sys::step("take the task back");
     work = backlog_.take(queued.ticket, queued.state);
     if (!work) return false;

@@ -30,7 +30,16 @@ public:
     /// For new work.
     verdict admit(task& work);
     /// The same, for the function that every task passes through.
-    [[gnu::always_inline]] inline verdict admit_inline(const pool_state& pool, task& work);
+    [[gnu::always_inline]] verdict admit_inline(const pool_state& pool, task& work) {
+        return admit_given(pool, work, first_look(pool));
+    }
+    /// Whether the task is plain, the queue a FIFO, and there is nothing to note about its submission.
+    [[gnu::always_inline]] static bool is_routine(const pool_state& pool, const task& work) noexcept {
+        return task_access::is_plain(work) && pool.fifo != nullptr && !pool.listing.inherited() &&
+               !pool.limits().measures_timings();
+    }
+    /// All that such a task needs. Having it apart takes 5% off the `empty-4` benchmark.
+    [[gnu::always_inline]] inline verdict admit_routine(const pool_state& pool, task& work);
     /// For work that was admitted before, or that waits for room in the queue itself. A shutdown lets it in too, for as
     /// long as the pool is still running tasks.
     verdict admit_beyond_bound(task& work);
@@ -56,6 +65,12 @@ private:
         queue_ticket ticket;
     };
 
+    static control first_look(const pool_state& pool) noexcept {
+        sys::step("read the control word");
+        return pool.word.load();
+    }
+    [[gnu::always_inline]] inline verdict admit_given(const pool_state& pool, task& work, control seen);
+    verdict admit_slowly(task& work, control seen);
     void warn_if_prioritised(const task& work) noexcept;
     start bypass_queue(task& work, control seen);
     bool hand_to_idle_worker(task& work) noexcept;
@@ -65,9 +80,9 @@ private:
     [[gnu::always_inline]] inline verdict look_again(const pool_state& pool, task& work, const receipt& queued,
                                                      bound wanted);
     verdict look_again_beyond_bound(task& work, const receipt& queued, bool for_another_worker);
-    bool staff_for(task& work, const receipt& queued, bound wanted);
+    bool staff_for(task& work, receipt queued, bound wanted);
     void call_searcher_unless_one_comes() noexcept;
-    bool take_back(task& work, const receipt& queued);
+    bool take_back(task& work, receipt queued);
 
     pool_state& pool_;
     backlog& backlog_;
@@ -82,9 +97,17 @@ private:
         warn_if_prioritised(work);
 }
 
-inline admission::verdict admission::admit_inline(const pool_state& pool, task& work) {
-    sys::step("read the control word");
-    const control seen = pool.word.load();
+inline admission::verdict admission::admit_routine(const pool_state& pool, task& work) {
+    if (const control seen = first_look(pool); !pool.settings.is_usual(seen)) [[unlikely]]
+        return admit_slowly(work, seen);
+    sys::step("offer to the queue");
+    constexpr bound wanted = bound::before_queueing;
+    queue_ticket ticket;
+    const bool pushed = pool.fifo->push_for(nullptr, work, ticket);
+    return pushed ? look_again(pool, work, {nullptr, ticket}, wanted) : overflow(work, wanted);
+}
+
+inline admission::verdict admission::admit_given(const pool_state& pool, task& work, control seen) {
     start early = start::not_allowed;
     if (!pool.settings.is_usual(seen)) [[unlikely]] {
         if (!seen.running()) return verdict::shut_down;

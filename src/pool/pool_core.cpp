@@ -22,6 +22,16 @@ pool_core::pool_core(const pool_settings& settings, pool_options options, std::s
     : executor_state(nullptr, sink.get()), state(*this, settings, std::move(options), std::move(sink)) {}
 
 void pool_core::execute(task work, const task_options& /*options*/) {
+    admission::is_routine(state, work) ? execute_routine(work) : execute_any(work);
+}
+
+[[gnu::noinline]] void pool_core::execute_routine(task& work) {
+    const admission::verdict outcome = way_in.admit_routine(state, work);
+    if (outcome != admission::verdict::accepted) [[unlikely]]
+        overload_.handle(work, outcome);
+}
+
+[[gnu::noinline]] void pool_core::execute_any(task& work) {
     way_in.note_submission(state, work);
     if (task_access::has_own_extras(work)) [[unlikely]]
         note_plumbing(work);

@@ -66,6 +66,8 @@ public:
     admission way_in{state, queued, workers};
 
 private:
+    void execute_routine(task& work);
+    void execute_any(task& work);
     void note_plumbing(const task& work) noexcept;
     void warn_if_max_is_unreachable(const pool_settings& settings) noexcept;
 

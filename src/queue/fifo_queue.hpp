@@ -22,6 +22,8 @@ public:
     ~fifo_queue() override;
 
     bool push(task& work, queue_ticket& ticket) override;
+    /// The same, for a caller that knows the task's state.
+    inline bool push_for(future_state* state, task& work, queue_ticket& ticket);
     void push_beyond_bound(task& work, queue_ticket& ticket) override;
     bool displace(task& work, queue_ticket& ticket, task& victim) override;
     bool pop(task& into) noexcept override;
@@ -82,7 +84,10 @@ private:
 };
 
 [[gnu::always_inline]] inline bool fifo_queue::push(task& work, queue_ticket& ticket) {
-    future_state* const state = task_access::state(work);
+    return push_for(task_access::state(work), work, ticket);
+}
+
+[[gnu::always_inline]] inline bool fifo_queue::push_for(future_state* state, task& work, queue_ticket& ticket) {
     // Or the unlock would wait for this slot while a searcher takes the lock's cache line: 10% of `round-trip`.
     sys::prefetch(next_free_.load(std::memory_order_relaxed));
     const counting_lock held(tail_.mutex, tail_.pushed);
