@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <iterator>
-#include <memory>
 #include <utility>
 
 namespace weir::detail {
@@ -15,11 +14,7 @@ fifo_queue::fifo_queue(std::size_t capacity, bool preallocated)
 }
 
 fifo_queue::~fifo_queue() {
-    for (segment* next = head_.current; next != nullptr;) {
-        segment& used = *std::exchange(next, next->next);
-        if (head_.taken != tail_.pushed) std::destroy(used.begin(), used.end());
-        if (&used != &start_) store_.give_back(used);
-    }
+    store_.give_back_all(*head_.current, head_.taken != tail_.pushed);
 }
 
 bool fifo_queue::is_full() noexcept {
@@ -97,7 +92,7 @@ task* fifo_queue::skip_to_task() noexcept {
             head_.enter(*used.next);
             slot = head_.slot;
             if (!index_.empty() && index_.begin()->second == &used) index_.erase(index_.begin());
-            if (&used != &start_) store_.give_back(used);
+            store_.give_back(used);
         }
         if (*slot) return slot;
     }

@@ -1,6 +1,5 @@
 #include "queue/priority_queue.hpp"
 
-#include <memory>
 #include <new>
 #include <optional>
 
@@ -9,11 +8,7 @@
 namespace weir::detail {
 
 priority_queue::~priority_queue() {
-    for (segment* next = first_unsorted_.current; next != nullptr;) {
-        segment& used = *std::exchange(next, next->next);
-        if (sorted_ != pushes_) std::destroy(used.begin(), used.end());
-        if (&used != &start_) store_.give_back(used);
-    }
+    store_.give_back_all(*first_unsorted_.current, sorted_ != pushes_);
 }
 
 bool priority_queue::push(task& work, queue_ticket& ticket) {
@@ -38,7 +33,7 @@ inline bool priority_queue::is_full() noexcept {
     const std::int64_t rank = task_access::priority(work);
     future_state* const state = task_access::state(work);
     if (first_free_.slot == first_free_.last) [[unlikely]]
-        first_free_.extend(store_.take(0), pushes_);
+        first_free_.extend(store_.take(size()), pushes_);
     first_free_.append(work);
     if (rank > best_in_inbox_.load()) best_in_inbox_.store(rank);
     ticket = {rank, pushes_++};
@@ -84,7 +79,7 @@ inline task& priority_queue::oldest_unsorted() noexcept {
     if (first_unsorted_.slot == first_unsorted_.last) [[unlikely]] {
         segment& used = *first_unsorted_.current;
         first_unsorted_.enter(*used.next);
-        if (&used != &start_) store_.give_back(used);
+        store_.give_back(used);
         store_.trim();  // or a long inbox would take its memory twice over
     }
     return *first_unsorted_.slot;

@@ -71,9 +71,18 @@ segment& segment_store::take(std::size_t backlog) {
 }
 
 void segment_store::give_back(segment& used) noexcept {
+    if (used.length == 0) return;
     const sys::lock held(mutex_);
     used.next = std::exchange(spares_, &used);
     spare_slots_.fetch_add(used.length, std::memory_order_relaxed);
+}
+
+void segment_store::give_back_all(segment& first, bool has_tasks) noexcept {
+    for (segment* next = &first; next != nullptr;) {
+        segment& used = *std::exchange(next, next->next);
+        if (has_tasks) std::destroy(used.begin(), used.end());
+        give_back(used);
+    }
 }
 
 void segment_store::reserve(std::size_t tasks) {

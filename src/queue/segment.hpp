@@ -67,8 +67,10 @@ public:
 
     /// A segment of empty slots, for a queue that holds `backlog` tasks.
     segment& take(std::size_t backlog);
-    /// Its slots are empty.
+    /// Its slots are empty. One that has none is a queue's own, and is left alone.
     void give_back(segment& used) noexcept;
+    /// The same for the whole list from `first` on, whose tasks it destroys.
+    void give_back_all(segment& first, bool has_tasks) noexcept;
 
     /// Makes segments until `tasks` fit.
     void reserve(std::size_t tasks);
