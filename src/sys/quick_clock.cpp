@@ -29,8 +29,10 @@ private:
     static constexpr std::uint64_t one = 65536;
 
     [[gnu::noinline]] time_point read_both() noexcept {
+        const std::uint64_t before = __builtin_ia32_rdtsc();
         const time_point time = now();
         const std::uint64_t ticks = __builtin_ia32_rdtsc();
+        if (ticks - before > trusted_ticks / 4) return time;  // interrupted, so the two are not of one moment
         const std::uint64_t counted = ticks - ticks_;
         if (counted < trusted_ticks) return time;  // too soon to tell the rate
         const auto passed = static_cast<std::uint64_t>(std::chrono::nanoseconds(time - time_).count());
