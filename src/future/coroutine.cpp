@@ -29,7 +29,7 @@ void coroutine_core::take_threads_context() {
 /// Before anything that lets another thread know of its state. A cancellation of a lent stretch then reaches that.
 inline void coroutine_core::share() noexcept {
     shared_ = true;
-    if (stretch_is_lent_) stretch_->follow(state_);
+    if (stretch_ != nullptr && stretch_is_lent_) stretch_->follow(state_);
 }
 
 void coroutine_core::leave_thread() noexcept {

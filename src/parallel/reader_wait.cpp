@@ -34,19 +34,21 @@ public:
     }
 };
 
-}  // namespace
-
 /// The thread sleeps on `due` itself, whose sleepers are woken before any listener can run for long. A watcher would be
 /// as prompt, but wakes it under a lock that it then needs: 9% of the `ordered-map` benchmark.
+void sleep_with_hints(future_state& due, future_state& last) {
+    due.listen(*new task_notice);
+    auto* const wake = new early_wake(due.sleepers());
+    last.listen(*wake);
+    due.sleep_once_unless_ready(last);
+    if (last.stop_listening(*wake)) delete wake;
+}
+
+}  // namespace
+
 void wait_for_either(future_state& due, future_state& last) noexcept {
     if (due.ready() || last.ready() || due.spin_until_ready(sys::per_thread<waiting_reader>().spins)) return;
-    caught([&] {
-        due.listen(*new task_notice);
-        auto* const wake = new early_wake(due.sleepers());
-        last.listen(*wake);
-        due.sleep_once_unless_ready(last);
-        if (last.stop_listening(*wake)) delete wake;
-    });
+    caught([&] { sleep_with_hints(due, last); });
 }
 
 }  // namespace weir::detail
