@@ -79,7 +79,9 @@ public:
     /// Under the lock of the worker's deque, before a task goes straight into its next_task(). False if that must take
     /// the usual way.
     bool prepare_push(task& empty) noexcept;
-    /// Afterwards, under no lock. False if the pool was shut down meanwhile, and `back` has the task, uncounted.
+    /// Afterwards, under no lock: the second look. False in the usual case, where that finds nothing to do.
+    [[nodiscard]] bool push_needs_confirming() const noexcept;
+    /// If it does. False if the pool was shut down meanwhile, and `back` has the task, uncounted.
     bool confirm_push(task& back, const future_state* state, queue_ticket ticket);
     [[nodiscard]] nesting nesting_allowed() const noexcept;
     /// The same, for a stretch in its deque that would otherwise wait for its turn. The current task is a stretch too.

@@ -41,6 +41,8 @@ inline coroutine_core::resumption* coroutine_core::resumption::make_or_reuse(cor
         delete state;
         return core.move_to(to);
     }
+    if (!host.push_needs_confirming()) [[likely]]
+        return true;
     task back;
     return host.confirm_push(back, state, *ticket) || core.send_home(back, false, to);
 }

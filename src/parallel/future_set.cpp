@@ -84,13 +84,15 @@ inline bool future_set::try_keep_in_deque(group_task& state, task_label label, c
     }
     if (wanted) [[unlikely]]
         notify_and_release();
-    if (task back; !host.confirm_push(back, &state, ticket)) [[unlikely]]
-        submit_again(state, back);
+    if (host.push_needs_confirming()) [[unlikely]]
+        confirm_or_submit_again(state, ticket);
     return true;
 }
 
-/// For a task that was taken back. The usual way will meet the same refusal, and deal with it.
-[[gnu::noinline]] void future_set::submit_again(group_task& state, task& work) {
+/// If the task is taken back, the usual way will meet the same refusal, and deal with it.
+[[gnu::noinline]] void future_set::confirm_or_submit_again(group_task& state, queue_ticket ticket) {
+    task work;
+    if (this_worker().confirm_push(work, &state, ticket)) return;
     if (!leave_before(member_stage::cancelled, state)) return task_access::drop(work, cancel_reason::requested);
     const auto members_own = counted<future_state>::adopt(&state);
     const task_options options = task_access::options(work);

@@ -127,7 +127,7 @@ private:
     template <class LockDeque>
     [[gnu::always_inline]] inline bool try_keep_in_deque(group_task& state, task_label label,
                                                          const thread_context& thread, const LockDeque& lock_deque);
-    void submit_again(group_task& state, task& work);
+    void confirm_or_submit_again(group_task& state, queue_ticket ticket);
     void notify_and_release() noexcept;
     inline bool run_member_lightly(const thread_context& thread);
     bool run_member(const thread_context& thread);

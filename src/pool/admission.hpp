@@ -44,8 +44,7 @@ public:
     /// long as the pool is still running tasks.
     verdict admit_beyond_bound(task& work);
     /// The second look alone, for a task that a worker has put in its own deque. False if it has been taken back.
-    [[gnu::always_inline]] bool confirm(const pool_state& pool, task& back, const future_state* state,
-                                        queue_ticket ticket) {
+    bool confirm(const pool_state& pool, task& back, const future_state* state, queue_ticket ticket) {
         return look_again(pool, back, {state, ticket}, bound::before_queueing) == verdict::accepted;
     }
     /// The way in for overload::discard_oldest.

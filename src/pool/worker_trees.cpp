@@ -12,6 +12,12 @@ bool thread_host::prepare_push(task& empty) noexcept {
     return true;
 }
 
+bool thread_host::push_needs_confirming() const noexcept {
+    const pool_state& pool = static_cast<const worker&>(*this).pool_;
+    sys::step("look again");
+    return !pool.settings.is_usual(pool.word.load()) || pool.idle.lacks_searcher();
+}
+
 bool thread_host::confirm_push(task& back, const future_state* state, queue_ticket ticket) {
     const auto& self = static_cast<worker&>(*this);
     return self.core_->way_in.confirm(self.pool_, back, state, ticket);
