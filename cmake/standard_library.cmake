@@ -1,4 +1,5 @@
-# Sets WEIR_LIBRARY_FLAGS to what the standard library needs in order to offer std::stop_token.
+# Sets WEIR_LIBRARY_FLAGS to what the standard library needs in order to offer std::stop_token, and refuses one
+# in which that does not work.
 
 include(CheckCXXSymbolExists)
 
@@ -18,3 +19,8 @@ block(PROPAGATE WEIR_LIBRARY_FLAGS)
         endif()
     endif()
 endblock()
+
+# Where it has no futex, libstdc++ 12 can lose the wake-up that ~stop_callback waits for. So a stopped task would hang.
+if(MINGW AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+    message(FATAL_ERROR "weir needs g++ 13 or later for Windows: std::stop_callback can hang in mingw-w64's g++ 12.")
+endif()

@@ -1,9 +1,10 @@
-# 64-bit Windows with Debian's mingw-w64, run under Wine.
+# 64-bit Windows with the mingw-w64 compiler that the caller names, run under Wine.
 set(CMAKE_SYSTEM_NAME Windows)
 set(CMAKE_SYSTEM_PROCESSOR AMD64)
-set(CMAKE_C_COMPILER x86_64-w64-mingw32-gcc-posix)
-set(CMAKE_CXX_COMPILER x86_64-w64-mingw32-g++-posix)
 set(CMAKE_CROSSCOMPILING_EMULATOR wine)
 
 # An unoptimised unity build has more sections than the usual object format can number.
 set(CMAKE_CXX_FLAGS_INIT -Wa,-mbig-obj)
+# A replaced operator new does not reach into a DLL, so the tests take the standard library statically.
+set(CMAKE_EXE_LINKER_FLAGS_INIT -static)
+set(CMAKE_MODULE_LINKER_FLAGS_INIT -static)

@@ -60,6 +60,7 @@ TEST_F(Exit, CommonPoolRefusesATaskThatWouldNeverLetItEnd) {
     EXPECT_EXIT(program(), testing::ExitedWithCode(0), "refused at last");
 }
 
+#ifndef _WIN32  // Wine never calls a function that is given to atexit() during the exit
 TEST_F(Exit, CommonPoolServesWhatRunsAfterItsEnd) {
     const auto program = [] {
         const int failed = std::atexit(+[] { common_pool().execute(+[] { std::fputs("last work ran", stderr); }); });
@@ -68,6 +69,7 @@ TEST_F(Exit, CommonPoolServesWhatRunsAfterItsEnd) {
     };
     EXPECT_EXIT(program(), testing::ExitedWithCode(0), "last work ran");
 }
+#endif
 
 TEST_F(Exit, TaskOfTheCommonPoolMayCallExit) {
     const auto program = [] { common_pool().submit(+[] { std::exit(3); }).wait(); };

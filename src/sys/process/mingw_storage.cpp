@@ -1,4 +1,4 @@
-// g++ emulates thread_local on Windows, and frees a thread's variables before it runs their destructors. A destructor
+// g++ emulates thread_local on Windows, and may free a thread's variables before it runs their destructors. One
 // that used weir would find the thread's context empty, and a pool would then wait for the thread that destroys it.
 // So per_thread() uses the storage of the executable format, as MSVC does, which lasts until the thread has gone.
 #include <weir/detail/sys.hpp>
