@@ -14,12 +14,8 @@ struct waking_submitter {
 
 }  // namespace
 
-admission::verdict admission::admit(task& work) {
-    return admit_slowly(work, first_look(pool_));
-}
-
-[[gnu::noinline]] admission::verdict admission::admit_slowly(task& work, control seen) {
-    return admit_given(pool_, work, seen);
+[[gnu::noinline]] admission::verdict admission::admit(task& work) {
+    return admit_inline(pool_, work);
 }
 
 /// Gives the task to a new core worker or, where the pool prefers that to queueing, to an idle or an extra one.

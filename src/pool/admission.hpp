@@ -30,20 +30,17 @@ public:
     /// For new work.
     verdict admit(task& work);
     /// The same, for the function that every task passes through.
-    [[gnu::always_inline]] verdict admit_inline(const pool_state& pool, task& work) {
-        return admit_given(pool, work, first_look(pool));
-    }
-    /// Whether the task is plain, the queue a FIFO, and there is nothing to note about its submission.
-    [[gnu::always_inline]] static bool is_routine(const pool_state& pool, const task& work) noexcept {
-        return task_access::is_plain(work) && pool.fifo != nullptr && !pool.listing.inherited() &&
-               !pool.limits().measures_timings();
-    }
+    [[gnu::always_inline]] inline verdict admit_inline(const pool_state& pool, task& work);
+    /// Whether the task is plain, the queue a FIFO, and note_submission() would do nothing.
+    [[gnu::always_inline]] inline static bool is_routine(const pool_state& pool, const task& work) noexcept;
     /// All that such a task needs. Having it apart takes 5% off the `empty-4` benchmark.
     [[gnu::always_inline]] inline verdict admit_routine(const pool_state& pool, task& work);
     /// For work that was admitted before, or that waits for room in the queue itself. A shutdown lets it in too, for as
     /// long as the pool is still running tasks.
     verdict admit_beyond_bound(task& work);
-    /// The second look alone, for a task that a worker has put in its own deque. False if it has been taken back.
+    /// The second look alone, for a task that a worker has put in its own deque. False if that finds nothing to do.
+    [[gnu::always_inline]] inline static bool needs_confirming(const pool_state& pool) noexcept;
+    /// Otherwise this does it. False if the task has been taken back.
     bool confirm(const pool_state& pool, task& back, const future_state* state, queue_ticket ticket) {
         return look_again(pool, back, {state, ticket}, bound::before_queueing) == verdict::accepted;
     }
@@ -68,8 +65,6 @@ private:
         sys::step("read the control word");
         return pool.word.load();
     }
-    [[gnu::always_inline]] inline verdict admit_given(const pool_state& pool, task& work, control seen);
-    verdict admit_slowly(task& work, control seen);
     void warn_if_prioritised(const task& work) noexcept;
     start bypass_queue(task& work, control seen);
     bool hand_to_idle_worker(task& work) noexcept;
@@ -79,8 +74,9 @@ private:
     [[gnu::always_inline]] inline verdict look_again(const pool_state& pool, task& work, const receipt& queued,
                                                      bound wanted);
     verdict look_again_beyond_bound(task& work, const receipt& queued, bool for_another_worker);
-    bool staff_for(task& work, receipt queued, bound wanted);
     void call_searcher_unless_one_comes() noexcept;
+    // By value, so that a task that needs neither keeps its receipt in registers.
+    bool staff_for(task& work, receipt queued, bound wanted);
     bool take_back(task& work, receipt queued);
 
     pool_state& pool_;
@@ -96,9 +92,14 @@ private:
         warn_if_prioritised(work);
 }
 
+inline bool admission::is_routine(const pool_state& pool, const task& work) noexcept {
+    return task_access::is_plain(work) && pool.fifo != nullptr && !pool.listing.inherited() &&
+           !pool.limits().measures_timings();
+}
+
 inline admission::verdict admission::admit_routine(const pool_state& pool, task& work) {
-    if (const control seen = first_look(pool); !pool.settings.is_usual(seen)) [[unlikely]]
-        return admit_slowly(work, seen);
+    if (!pool.settings.is_usual(first_look(pool))) [[unlikely]]
+        return admit(work);
     sys::step("offer to the queue");
     constexpr bound wanted = bound::before_queueing;
     queue_ticket ticket;
@@ -106,9 +107,9 @@ inline admission::verdict admission::admit_routine(const pool_state& pool, task&
     return pushed ? look_again(pool, work, {nullptr, ticket}, wanted) : overflow(work, wanted);
 }
 
-inline admission::verdict admission::admit_given(const pool_state& pool, task& work, control seen) {
+inline admission::verdict admission::admit_inline(const pool_state& pool, task& work) {
     start early = start::not_allowed;
-    if (!pool.settings.is_usual(seen)) [[unlikely]] {
+    if (const control seen = first_look(pool); !pool.settings.is_usual(seen)) [[unlikely]] {
         if (!seen.running()) return verdict::shut_down;
         early = bypass_queue(work, seen);
         if (early == start::done) return verdict::accepted;
@@ -141,6 +142,11 @@ inline admission::verdict admission::look_again(const pool_state& pool, task& wo
     if (pool.idle.lacks_searcher()) [[unlikely]]
         call_searcher_unless_one_comes();
     return verdict::accepted;
+}
+
+inline bool admission::needs_confirming(const pool_state& pool) noexcept {
+    sys::step("look again");
+    return !pool.settings.is_usual(pool.word.load()) || pool.idle.lacks_searcher();
 }
 
 }  // namespace weir::detail

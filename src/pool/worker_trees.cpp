@@ -13,9 +13,7 @@ bool thread_host::prepare_push(task& empty) noexcept {
 }
 
 bool thread_host::push_needs_confirming() const noexcept {
-    const pool_state& pool = static_cast<const worker&>(*this).pool_;
-    sys::step("look again");
-    return !pool.settings.is_usual(pool.word.load()) || pool.idle.lacks_searcher();
+    return admission::needs_confirming(static_cast<const worker&>(*this).pool_);
 }
 
 bool thread_host::confirm_push(task& back, const future_state* state, queue_ticket ticket) {

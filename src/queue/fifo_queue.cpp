@@ -88,8 +88,7 @@ void fifo_queue::extend() {
 task* fifo_queue::skip_to_task() noexcept {
     for (task* slot = head_.slot;; ++slot) {
         if (slot == head_.last) {
-            segment& used = *head_.current;
-            head_.enter(*used.next);
+            segment& used = head_.move_on();
             slot = head_.slot;
             if (!index_.empty() && index_.begin()->second == &used) index_.erase(index_.begin());
             store_.give_back(used);

@@ -77,9 +77,7 @@ inline void priority_queue::catch_up() noexcept {
 /// The inbox's first slot, which is empty if its task was withdrawn.
 inline task& priority_queue::oldest_unsorted() noexcept {
     if (first_unsorted_.slot == first_unsorted_.last) [[unlikely]] {
-        segment& used = *first_unsorted_.current;
-        first_unsorted_.enter(*used.next);
-        store_.give_back(used);
+        store_.give_back(first_unsorted_.move_on());
         store_.trim();  // or a long inbox would take its memory twice over
     }
     return *first_unsorted_.slot;

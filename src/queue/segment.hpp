@@ -32,6 +32,13 @@ struct segment_cursor {
         last = next.end();
     }
 
+    /// For the head, at the end of its segment, which it returns.
+    segment& move_on() noexcept {
+        segment& used = *current;
+        enter(*used.next);
+        return used;
+    }
+
     /// For the tail, at the end of its segment. The head follows the link only after it has read a count that includes
     /// a task beyond it.
     void extend(segment& next, std::uint64_t its_first) noexcept {
