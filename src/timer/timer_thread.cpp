@@ -11,7 +11,8 @@
 namespace weir::detail {
 namespace {
 
-/// A timed wait on Linux ends 50 microseconds late by design, and waking from idle took up to as long again.
+/// A timed wait on Linux ends 50 microseconds late by design, and waking from idle took up to as long again. The
+/// lead starts here. From zero the first dozen timers are late, which adds 18% to `timer-lateness`'s 99th percentile.
 constexpr duration longest_lead = std::chrono::microseconds(150);
 constexpr duration lead_step = std::chrono::microseconds(1);
 
@@ -36,7 +37,7 @@ private:
 };
 
 timer_thread::timer_thread(const thread_attributes& attributes, const error_sink& errors)
-    : starter_(checked_attributes(attributes), {}, errors), info_(starter_.next_thread()) {
+    : lead_(longest_lead), starter_(checked_attributes(attributes), {}, errors), info_(starter_.next_thread()) {
     info_.name = errors.name() + "-timer";
 }
 
