@@ -18,6 +18,8 @@ public:
     ~deadline_clock();
 
     [[nodiscard]] sys::time_point now() const noexcept;
+    /// Whether now() is not before it.
+    [[nodiscard]] bool has_reached(sys::time_point deadline) const noexcept;
     /// Throws rejected_error if the thread cannot start.
     void arm(timer_entry& entry, sys::time_point deadline);
     /// Returns whether the entry was still waiting.

@@ -211,7 +211,8 @@ duration task_scope::time_left() const noexcept {
 }
 
 std::optional<cancel_cause> task_scope::overdue() const noexcept {
-    return time_left() == duration() ? std::optional(cancel_cause(label_, limit_)) : std::nullopt;
+    if (deadline == sys::never || !clock_.has_reached(deadline)) return std::nullopt;
+    return cancel_cause(label_, limit_);
 }
 
 std::optional<cancel_cause> task_scope::cancelled_or_overdue() noexcept {

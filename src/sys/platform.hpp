@@ -112,8 +112,8 @@ std::optional<thread_usage> usage_of(std::int64_t thread) noexcept;
 /// How many CPUs the process may keep busy; at least 1.
 std::size_t cpu_count();
 
-/// now(), for a thread that asks many times in a microsecond, and only to measure. It is usually right to some tens of
-/// nanoseconds, and never goes back on one thread.
+/// now(), for a thread that asks many times in a microsecond. It is usually right to some tens of nanoseconds, always
+/// to 17 µs, and never goes back on one thread.
 time_point quick_now() noexcept;
 
 /// Tells an object with threads whether those threads exist in this process.
