@@ -25,9 +25,9 @@ protected:
 };
 
 /// All handles to a pool share one count of references, so its workers would take that cache line from each other for
-/// every coroutine. Instead a worker keeps the references of the handles that it destroys, for its next copies. It also
-/// keeps whole groups, each with its handle, and the states of stretches. That saves a tree of groups a sixth of its
-/// instructions, and one of coroutines a twentieth.
+/// every coroutine. Instead a worker keeps the references of the handles that it destroys, for its next copies: a sixth
+/// of the `coroutine-fibonacci` benchmark. It also keeps whole groups, each with its handle, and the states of
+/// stretches. That saves a tree of groups a sixth of its instructions, and one of coroutines a twentieth.
 class worker_spares {
 public:
     /// Until its end, the calling thread keeps what refers to `pool` here.
