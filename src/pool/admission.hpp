@@ -144,9 +144,13 @@ inline admission::verdict admission::look_again(const pool_state& pool, task& wo
     return verdict::accepted;
 }
 
+/// What look_again() tests. A tree's pool often has a spare, and so a control word that is not the usual one.
 inline bool admission::needs_confirming(const pool_state& pool) noexcept {
     sys::step("look again");
-    return !pool.settings.is_usual(pool.word.load()) || pool.idle.lacks_searcher();
+    if (const control seen = pool.word.load(); !pool.settings.is_usual(seen)) {
+        if (!seen.running() || seen.workers() < pool.limits().before_queueing()) return true;
+    }
+    return pool.idle.lacks_searcher();
 }
 
 }  // namespace weir::detail
