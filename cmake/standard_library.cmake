@@ -1,6 +1,7 @@
 # Sets WEIR_LIBRARY_FLAGS to what the standard library needs in order to offer std::stop_token, and refuses one
 # in which that does not work.
 
+include(CheckCXXSourceCompiles)
 include(CheckCXXSymbolExists)
 
 block(PROPAGATE WEIR_LIBRARY_FLAGS)
@@ -18,9 +19,16 @@ block(PROPAGATE WEIR_LIBRARY_FLAGS)
             message(FATAL_ERROR "weir needs std::stop_token: use libstdc++ 12, libc++ 19 or later.")
         endif()
     endif()
-endblock()
 
-# Where it has no futex, libstdc++ 12 can lose the wake-up that ~stop_callback waits for. So a stopped task would hang.
-if(MINGW AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
-    message(FATAL_ERROR "weir needs g++ 13 or later for Windows: std::stop_callback can hang in mingw-w64's g++ 12.")
-endif()
+    # Where it has no futex, libstdc++ 12 can lose the wake-up that ~stop_callback waits for.
+    check_cxx_source_compiles("
+        #include <version>
+        #if defined(_GLIBCXX_RELEASE) && _GLIBCXX_RELEASE < 13 && !defined(_GLIBCXX_HAVE_LINUX_FUTEX)
+        #error
+        #endif
+        int main() {}" WEIR_STOP_CALLBACK_WORKS)
+    if(NOT WEIR_STOP_CALLBACK_WORKS)
+        unset(WEIR_STOP_CALLBACK_WORKS CACHE)
+        message(FATAL_ERROR "Outside Linux weir needs libstdc++ 13 or later: in 12, std::stop_callback can hang.")
+    endif()
+endblock()
