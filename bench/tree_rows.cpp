@@ -11,6 +11,7 @@
 #include <oneapi/tbb/task_arena.h>
 #include <oneapi/tbb/task_group.h>
 
+#include <chrono>
 #include <string>
 #include <utility>
 #include <vector>
@@ -28,6 +29,10 @@ struct on_weir {
     auto run(const auto& function) const { return pool.submit(function).get(); }
 
     fork_join_pool pool{{.threads = workers}};
+};
+
+struct on_weir_with_timeout : on_weir {
+    auto run(const auto& function) const { return pool.submit(function, {.timeout = std::chrono::hours(1)}).get(); }
 };
 
 struct on_tbb {
@@ -56,6 +61,7 @@ void add_tree(const std::string& tree, std::string title, std::size_t size, std:
                          {"oneTBB", measure_of<on_tbb>(tree)},
                          {.name = "Taskflow", .external = "taskflow tree " + tree},
                          jdk("JDK ForkJoinPool", tree),
+                         reference("under a timeout", measure_of<on_weir_with_timeout>(tree)),
                          reference("one thread", measure_of<trees::in_turn>(tree))},
          .targets = std::move(goals)});
 }
@@ -70,9 +76,23 @@ future<std::size_t> awaiting_fibonacci(const fork_join_pool& pool, std::size_t n
     co_return first + co_await std::move(larger);
 }
 
+/// The same, but each call moves only one of its two to the pool.
+future<std::size_t> lopsided_fibonacci(const fork_join_pool& pool, std::size_t n, bool moves) {
+    if (n < 2) co_return n;
+    if (moves) co_await resume_on(pool);
+    future<std::size_t> larger = lopsided_fibonacci(pool, n - 1, true);
+    const std::size_t first = co_await lopsided_fibonacci(pool, n - 2, false);
+    co_return first + co_await std::move(larger);
+}
+
 void weir_coroutines(sample& result) {
     const fork_join_pool pool({.threads = workers});
     time_forks(result, [&](std::size_t n) { return awaiting_fibonacci(pool, n).get(); });
+}
+
+void lopsided_coroutines(sample& result) {
+    const fork_join_pool pool({.threads = workers});
+    time_forks(result, [&](std::size_t n) { return lopsided_fibonacci(pool, n, true).get(); });
 }
 
 const registration rows([] {
@@ -86,9 +106,12 @@ const registration rows([] {
          .title = "A fork, in Fibonacci with a coroutine for every call",
          .size = 28,
          .quick_size = 12,
-         .contestants = {{"weir", weir_coroutines}, {"oneTBB", measure_of<on_tbb>("fibonacci")}},
+         .contestants = {{"weir", weir_coroutines},
+                         {"oneTBB", measure_of<on_tbb>("fibonacci")},
+                         reference("half moved", lopsided_coroutines)},
          .targets = {level("oneTBB")},
-         .note = "oneTBB runs its tree of groups."});
+         .note =
+             "oneTBB runs its tree of groups. In \"half moved\", only one call of each two begins with `resume_on`."});
 });
 
 }  // namespace
