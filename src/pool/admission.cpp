@@ -14,8 +14,8 @@ struct waking_submitter {
 
 }  // namespace
 
-[[gnu::noinline]] admission::verdict admission::admit(task& work) {
-    return admit_inline(pool_, work);
+[[gnu::noinline]] admission::verdict admission::admit(task& work, control seen) {
+    return admit_inline(pool_, work, seen);
 }
 
 /// Gives the task to a new core worker or, where the pool prefers that to queueing, to an idle or an extra one.

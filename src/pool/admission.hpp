@@ -27,10 +27,15 @@ public:
             task_access::submitted_at(work) = sys::quick_now();
     }
 
+    static control first_look(const pool_state& pool) noexcept {
+        sys::step("read the control word");
+        return pool.word.load();
+    }
+
     /// For new work.
-    verdict admit(task& work);
-    /// The same, for the function that every task passes through.
-    [[gnu::always_inline]] inline verdict admit_inline(const pool_state& pool, task& work);
+    verdict admit(task& work) { return admit(work, first_look(pool_)); }
+    /// The same after first_look(), for the function that every task passes through.
+    [[gnu::always_inline]] inline verdict admit_inline(const pool_state& pool, task& work, control seen);
     /// Whether the task is plain, the queue a FIFO, and note_submission() would do nothing.
     [[gnu::always_inline]] inline static bool is_routine(const pool_state& pool, const task& work) noexcept;
     /// All that such a task needs. Having it apart takes 5% off the `empty-4` benchmark.
@@ -61,10 +66,7 @@ private:
         queue_ticket ticket;
     };
 
-    static control first_look(const pool_state& pool) noexcept {
-        sys::step("read the control word");
-        return pool.word.load();
-    }
+    verdict admit(task& work, control seen);
     void warn_if_prioritised(const task& work) noexcept;
     start bypass_queue(task& work, control seen);
     bool hand_to_idle_worker(task& work) noexcept;
@@ -98,8 +100,8 @@ inline bool admission::is_routine(const pool_state& pool, const task& work) noex
 }
 
 inline admission::verdict admission::admit_routine(const pool_state& pool, task& work) {
-    if (!pool.settings.is_usual(first_look(pool))) [[unlikely]]
-        return admit(work);
+    if (const control seen = first_look(pool); !pool.settings.is_usual(seen)) [[unlikely]]
+        return admit(work, seen);
     sys::step("offer to the queue");
     constexpr bound wanted = bound::before_queueing;
     queue_ticket ticket;
@@ -107,9 +109,9 @@ inline admission::verdict admission::admit_routine(const pool_state& pool, task&
     return pushed ? look_again(pool, work, {nullptr, ticket}, wanted) : overflow(work, wanted);
 }
 
-inline admission::verdict admission::admit_inline(const pool_state& pool, task& work) {
+inline admission::verdict admission::admit_inline(const pool_state& pool, task& work, control seen) {
     start early = start::not_allowed;
-    if (const control seen = first_look(pool); !pool.settings.is_usual(seen)) [[unlikely]] {
+    if (!pool.settings.is_usual(seen)) [[unlikely]] {
         if (!seen.running()) return verdict::shut_down;
         early = bypass_queue(work, seen);
         if (early == start::done) return verdict::accepted;

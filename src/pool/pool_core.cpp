@@ -35,7 +35,7 @@ void pool_core::execute(task work, const task_options& /*options*/) {
     way_in.note_submission(state, work);
     if (task_access::has_own_extras(work)) [[unlikely]]
         note_plumbing(work);
-    const admission::verdict outcome = way_in.admit_inline(state, work);
+    const admission::verdict outcome = way_in.admit_inline(state, work, admission::first_look(state));
     if (outcome != admission::verdict::accepted) [[unlikely]]
         overload_.handle(work, outcome);
 }
@@ -45,7 +45,7 @@ bool pool_core::try_execute(task& work, const task_options& options) {
     if (options.arrival == arrival::resumed && state.can_fill) task_access::mark_admitted(work);
     if (task_access::has_own_extras(work)) [[unlikely]]
         note_plumbing(work);
-    const admission::verdict outcome = way_in.admit_inline(state, work);
+    const admission::verdict outcome = way_in.admit_inline(state, work, admission::first_look(state));
     return outcome == admission::verdict::accepted || overload_.take_anyway(work, outcome, options.arrival);
 }
 
