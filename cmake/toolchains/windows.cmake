@@ -5,6 +5,6 @@ set(CMAKE_CROSSCOMPILING_EMULATOR wine)
 
 # An unoptimised unity build has more sections than the usual object format can number.
 set(CMAKE_CXX_FLAGS_INIT -Wa,-mbig-obj)
-# A replaced operator new does not reach into a DLL, so the tests take the standard library statically.
+# conda-forge's cross compiler comes without the DLL of its threads library.
 set(CMAKE_EXE_LINKER_FLAGS_INIT -static)
 set(CMAKE_MODULE_LINKER_FLAGS_INIT -static)
